@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// labelTolerance is the change in a weight at which a classifier's pace has converged.
+	// labelTolerance is the change in a weight that ends a pace. A weight is a probability, known no better.
 	labelTolerance = 0.01
 	// classifyStages counts the screen's three fits, and the finish.
 	classifyStages = 4
@@ -28,7 +28,7 @@ const (
 	// screenRidge is the share of the ridge that the screen uses. A full ridge
 	// favours the gentle slopes by which a plain fit hides wrong labels.
 	screenRidge = 0.1
-	// centralShare is the share of each class in the first lesson that shuns far rows.
+	// centralShare is the share of each class in the start without far rows: it resists a quarter of them.
 	centralShare = 0.75
 )
 
@@ -116,9 +116,9 @@ func (c *classification) screen(ctx context.Context) (best *mm.Result, err error
 		if err != nil {
 			return nil, err
 		}
-		surprise := pace.Surprise(solved.Losses, c.SampleWeights, solved.Lambda) + model.Penalty()
-		if surprise < least && c.keepsEveryClass(solved) {
-			best, least = solved, surprise
+		objective := pace.NegativeLogLikelihood(solved.Losses, c.SampleWeights, solved.Lambda) + model.Penalty()
+		if objective < least && c.keepsEveryClass(solved) {
+			best, least = solved, objective
 		}
 	}
 	return best, nil
@@ -180,7 +180,7 @@ func (c *classification) finish(ctx context.Context, screened *mm.Result) (*mm.R
 		return nil, err
 	}
 	if c.Regularizer != nil || c.Pace != nil || c.Prior != nil {
-		return c.finishAsChosen(ctx, model, screened)
+		return c.customFinish(ctx, model, screened)
 	}
 	if screened == nil {
 		return c.admitAll(ctx, model)
@@ -198,9 +198,9 @@ func (c *classification) finish(ctx context.Context, screened *mm.Result) (*mm.R
 	return solved, nil
 }
 
-// finishAsChosen uses the regularizer, prior or pace of the settings. Without a pace, it
+// customFinish uses the regularizer, prior or pace of the settings. Without a pace, it
 // starts by admitting as many rows as the screen did.
-func (c *classification) finishAsChosen(ctx context.Context, model *Model, screened *mm.Result) (*mm.Result, error) {
+func (c *classification) customFinish(ctx context.Context, model *Model, screened *mm.Result) (*mm.Result, error) {
 	var lesson []float64
 	pace, share := c.Pace, 1.0
 	if screened != nil {

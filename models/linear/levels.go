@@ -14,7 +14,7 @@ import (
 // fit well. Least absolute deviations give each level its median, so they mend
 // that; they need no protection from leverage where x is only 0 or 1.
 
-// levelSteps limits the reweighting that approaches least absolute deviations.
+// levelSteps limits the reweighting that approaches least absolute deviations: a start need only be near.
 const levelSteps = 30
 
 // split returns two scalings: one with just the columns that are tied in half
@@ -62,7 +62,7 @@ func (s *search) followMedians(ctx context.Context, columns *scaling, beta []flo
 func (s *search) relevel(ctx context.Context, levels *scaling, best *candidate) (*candidate, error) {
 	mended, err := s.followMedians(ctx, levels, best.beta, best.sigma)
 	if err == nil {
-		mended, err = s.choose(ctx, []*candidate{mended})
+		mended, err = s.bestStart(ctx, []*candidate{mended})
 	}
 	switch limit := s.admitsUpTo(best); {
 	case lostToRounding(err):

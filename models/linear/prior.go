@@ -14,11 +14,11 @@ import (
 )
 
 const (
-	// firstLesson is the share of the rows, the earliest in a curriculum, that get
-	// a search of their own. A plane must fit as many to be followed.
-	firstLesson = 1.0 / 3
+	// earliestShare is the share of the rows, the earliest in a curriculum, that get
+	// a search of their own. A plane must fit as many, so that a small cluster cannot win.
+	earliestShare = 1.0 / 3
 	// curriculumMargin is how many times as many rows that plane must have
-	// admitted as the plane of the search on all rows.
+	// admitted as the plane of the search on all rows, so that a random curriculum changes nothing.
 	curriculumMargin = 1.25
 )
 
@@ -58,7 +58,7 @@ func (r *regression) followCurriculum(ctx context.Context, best *candidate) (*ca
 		return best, nil
 	}
 	n := r.all.Len()
-	lesson, err := r.admittedWithin(make([]float64, n), 0, firstLesson)
+	lesson, err := r.admittedWithin(make([]float64, n), 0, earliestShare)
 	if err != nil || !slices.Contains(lesson, 0) {
 		return best, err
 	}
@@ -80,7 +80,7 @@ func (r *regression) followCurriculum(ctx context.Context, best *candidate) (*ca
 		}
 		admitted[k] = floats.Sum(rows)
 	}
-	if admitted[1] >= firstLesson*float64(n) && admitted[1] > curriculumMargin*admitted[0] {
+	if admitted[1] >= earliestShare*float64(n) && admitted[1] > curriculumMargin*admitted[0] {
 		return rival, nil
 	}
 	r.all.SetParameters(planes[0])

@@ -54,7 +54,7 @@ func (r *regression) run(ctx context.Context) (*Result, error) {
 	if r.Loss == Squared && r.Ridge+r.Lasso == 0 && r.Regularizer == nil && r.Pace == nil && r.Prior == nil {
 		return r.finish(ctx, best)
 	}
-	return r.finishAsChosen(ctx, best)
+	return r.customFinish(ctx, best)
 }
 
 func newRegression(x *mat.Dense, y []float64, settings Settings) (*regression, error) {
@@ -104,7 +104,7 @@ func (r *regression) start(ctx context.Context) (*candidate, error) {
 	}
 	r.sample.SetParameters(best.beta)
 	r.all.SetParameters(best.beta)
-	return best, r.all.rescue(ctx, r.sample, r.weights, best.cutoff)
+	return best, r.all.fitRareLevels(ctx, r.sample, r.weights, best.cutoff)
 }
 
 // finish is the default ending: bisquare weights on all rows.
@@ -113,7 +113,7 @@ func (r *regression) finish(ctx context.Context, best *candidate) (*Result, erro
 		return r.finishExact(ctx, best)
 	}
 	if r.MinShare == 0 {
-		r.all.barred = r.search.barStrays(r.all, best.sigma)
+		r.all.barred = r.search.barBadLeverage(r.all, best.sigma)
 	}
 	tolerance, path := fineTolerance, best.path
 	losses := make([]float64, r.all.Len())

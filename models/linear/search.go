@@ -13,10 +13,10 @@ import (
 )
 
 const (
-	// admitWithin is the residual, in σ, up to which the search admits a row.
+	// admitWithin is the residual, in σ, up to which the search admits a row: the usual cutoff, passed by 1% of normal noise.
 	admitWithin = 2.5
 	// concentrationPaces limits the paces spent on the easiest half, and
-	// growthPaces those spent admitting more.
+	// growthPaces those spent admitting more. Both only guard against slow convergence.
 	concentrationPaces, growthPaces = 15, 100
 )
 
@@ -26,7 +26,7 @@ type search struct {
 	*squares
 	counts []float64 // how much each row counts; nil if all alike
 	rows   float64   // their effective number
-	share  float64   // of the rows, in a first lesson
+	share  float64   // of the rows, in a start
 	widen  float64   // see widening
 }
 
@@ -92,7 +92,7 @@ func (s *search) run(ctx context.Context, progress func(done, total int)) (*cand
 	}
 	progress(len(starts), len(starts)+1)
 	slices.SortStableFunc(candidates, func(a, b *candidate) int { return cmp.Compare(a.sigma, b.sigma) })
-	best, err := s.choose(ctx, s.distinct(candidates))
+	best, err := s.bestStart(ctx, s.distinct(candidates))
 	if err != nil || levels == nil {
 		return best, err
 	}

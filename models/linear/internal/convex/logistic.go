@@ -149,8 +149,8 @@ func (s *newton) evaluate(theta []float64) float64 {
 	return sum
 }
 
-// surprise is the label, as 0 or 1, less its probability.
-func (s *newton) surprise(i, c int) float64 {
+// residual is the label, as 0 or 1, less its probability.
+func (s *newton) residual(i, c int) float64 {
 	if owns(c, s.blocks, s.y[i]) {
 		return 1 - s.chance(i)[c]
 	}
@@ -163,7 +163,7 @@ func (s *newton) pull(theta []float64) []float64 {
 	s.addPenaltySlope(pull, -1, theta)
 	for i, weight := range s.weights {
 		for c := range s.blocks {
-			floats.AddScaled(s.block(pull, c), weight*s.surprise(i, c), s.row(i))
+			floats.AddScaled(s.block(pull, c), weight*s.residual(i, c), s.row(i))
 		}
 	}
 	return pull
@@ -175,7 +175,7 @@ func (s *newton) pull(theta []float64) []float64 {
 func (s *newton) curvatures(i, c int) (exact, added float64) {
 	p := s.chance(i)[c]
 	exact = p * (1 - p)
-	return exact, max(1e-6*math.Abs(s.surprise(i, c))-exact, 0)
+	return exact, max(1e-6*math.Abs(s.residual(i, c))-exact, 0)
 }
 
 // direction returns Newton's step. The whole Hessian of a softmax is too large

@@ -19,10 +19,10 @@ import (
 )
 
 const (
-	firstRate = 0.3
+	firstRate = 0.3 // high, as a plain fit hides wrong labels; see Pace
 	// The bounds on ε. At the greatest, two classes have 45% of their labels flipped.
 	leastRate, greatestRate = 1e-9, 0.9
-	// settled is the relative change in λ at which the pace ends.
+	// settled is the relative change in λ at which the pace ends: it moves no weight by 0.01.
 	settled = 0.02
 )
 
@@ -50,7 +50,7 @@ func (Regularizer) Latent(loss, lambda float64) float64 {
 
 // Pace moves to the age that makes the present cross-entropies likeliest, until
 // it settles. It starts from a high ε, because a plain fit has already absorbed
-// the noise and shows little sign of it.
+// the noise and shows little of it.
 type Pace struct{ Classes int }
 
 // Next implements [mm.Pace].
@@ -62,8 +62,8 @@ func (p Pace) Next(progress mm.Progress) (float64, bool, error) {
 	return lambda, math.Abs(lambda/progress.Lambda-1) < settled, nil
 }
 
-// Surprise returns minus the log likelihood of the labels at an age. Nil counts are all 1.
-func (p Pace) Surprise(losses, counts []float64, lambda float64) (sum float64) {
+// NegativeLogLikelihood returns that of the labels at an age. Nil counts are all 1.
+func (p Pace) NegativeLogLikelihood(losses, counts []float64, lambda float64) (sum float64) {
 	for i, loss := range losses {
 		sum -= count(counts, i) * math.Log((lambda*math.Exp(-loss)+1)/(lambda+float64(p.Classes)))
 	}

@@ -30,7 +30,7 @@ func TestPaceFindsTheShareOfFlips(t *testing.T) {
 	require.NoError(t, err)
 	assert.False(t, done)
 	assert.InEpsilon(t, 8, lambda, 1e-3)
-	assert.InDelta(t, -9*math.Log(0.9)-math.Log(0.1), pace.Surprise(progress.Losses, progress.SampleWeights, 8), 1e-12)
+	assert.InDelta(t, -9*math.Log(0.9)-math.Log(0.1), pace.NegativeLogLikelihood(progress.Losses, progress.SampleWeights, 8), 1e-12)
 
 	progress.Lambda = lambda
 	_, done, err = pace.Next(progress)

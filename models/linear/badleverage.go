@@ -11,20 +11,20 @@ import (
 
 // When outliers are scattered far out in x, a few fall near the plane by chance.
 // Their residuals look easy, and their leverage pins the fit wherever it began.
-// Good leverage points differ from such strays in their company: strays have as
-// many neighbours just outside the cutoff, on both sides, as inside it.
+// Good leverage points differ in their neighbours: the bad ones have as
+// many just outside the cutoff, on both sides, as inside it.
 
 const (
-	// strayEvidence is the least excess of rows just outside the cutoff that is
-	// taken for a sign of strays.
-	strayEvidence = 5
-	// coreShare is the share of the admitted rows that set the measure of distance.
+	// leastExcess is the least excess of rows just outside the cutoff that shows
+	// bad leverage. Normal noise puts 1% of rows there, so chance rarely gives it.
+	leastExcess = 5
+	// coreShare is the share of the admitted rows that set the distance: the usual choice for the MCD.
 	coreShare = 0.75
 )
 
-// barStrays marks the rows of all that lie so far out in x that, to judge by the
+// barBadLeverage marks the rows of all that lie so far out in x that, to judge by the
 // sample, they can be near the plane only by chance. It returns nil if none do.
-func (s *search) barStrays(all *squares, sigma float64) []bool {
+func (s *search) barBadLeverage(all *squares, sigma float64) []bool {
 	residuals := make([]float64, s.Len())
 	s.residuals(residuals)
 	cutoff := admitWithin * s.widen * sigma
@@ -37,7 +37,7 @@ func (s *search) barStrays(all *squares, sigma float64) []bool {
 	}
 	_, amounts := s.split() // being of a rare level does not make a row far out
 	core, distances := newSquares(s.x, s.y, amounts).core(inside)
-	edge := s.strayEdge(distances, residuals, cutoff)
+	edge := s.leverageEdge(distances, residuals, cutoff)
 	var kept float64
 	for i, distance := range distances {
 		kept += inside[i] * indicator(distance < edge)
@@ -68,16 +68,16 @@ func (m *squares) core(inside []float64) (core *gram.Cholesky, distances []float
 	return core, distances
 }
 
-// strayEdge returns the distance beyond which most rows within the cutoff are
-// strays, or +Inf. The band from one to three cutoffs is twice as wide as the
+// leverageEdge returns the distance beyond which most rows within the cutoff are
+// there by chance, or +Inf. The band from one to three cutoffs is twice as wide as the
 // cutoff's own, so there it holds more rows than are within.
-func (s *search) strayEdge(distances, residuals []float64, cutoff float64) float64 {
+func (s *search) leverageEdge(distances, residuals []float64, cutoff float64) float64 {
 	rows := make([]int, s.Len())
 	for i := range rows {
 		rows[i] = i
 	}
 	slices.SortFunc(rows, func(a, b int) int { return cmp.Compare(distances[b], distances[a]) })
-	edge, best := math.Inf(1), float64(strayEvidence)
+	edge, best := math.Inf(1), float64(leastExcess)
 	var within, above, below float64
 	for _, i := range rows {
 		switch r, n := residuals[i]/cutoff, weightOf(s.counts, i); {

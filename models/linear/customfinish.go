@@ -11,19 +11,19 @@ import (
 	"github.com/go-spl/spl/regularizer"
 )
 
-// finishAsChosen ends the fit with the user's loss, penalty, regularizer, prior or
+// customFinish ends the fit with the user's loss, penalty, regularizer, prior or
 // pace, in the data's units. It starts from the search's plane.
-func (r *regression) finishAsChosen(ctx context.Context, searched *candidate) (*Result, error) {
+func (r *regression) customFinish(ctx context.Context, searched *candidate) (*Result, error) {
 	best, err := r.followCurriculum(ctx, searched)
 	if err != nil {
 		return nil, err
 	}
-	step, err := r.chosenStep()
+	step, err := r.customStep()
 	if err != nil {
 		return nil, err
 	}
 	model := &Model{spec: r.Spec, columns: columns(r.all.x), step: step}
-	start, sigma, err := r.chosenStart(ctx, model, best)
+	start, sigma, err := r.customStart(ctx, model, best)
 	if err != nil {
 		return nil, err
 	}
@@ -33,11 +33,11 @@ func (r *regression) finishAsChosen(ctx context.Context, searched *candidate) (*
 	} else if f == nil {
 		f = regularizer.Hard{}
 	}
-	pace, err := r.chosenPace(sigma)
+	pace, err := r.customPace(sigma)
 	if err != nil {
 		return nil, err
 	}
-	problem := mm.Problem{Model: model, Weigher: r.weigher(f), Pace: pace, SampleWeights: r.chosenWeights()}
+	problem := mm.Problem{Model: model, Weigher: r.weigher(f), Pace: pace, SampleWeights: r.customWeights()}
 	solved, err := mm.Solve(ctx, problem, mm.Settings{Starts: []mm.Start{start}, MaxIterations: maxFinishSteps})
 	if err != nil {
 		return nil, err
@@ -50,7 +50,7 @@ func (r *regression) finishAsChosen(ctx context.Context, searched *candidate) (*
 		sigma = r.settleSigma(losses, sigma)
 	}
 	if sigma <= exactWithin*r.all.rounding() {
-		return r.chosenExact(solved, losses), nil
+		return r.customExact(solved, losses), nil
 	}
 	result := r.result(solved, sigma)
 	if r.Loss == Squared && r.Ridge+r.Lasso == 0 && r.Prior == nil {
@@ -60,9 +60,9 @@ func (r *regression) finishAsChosen(ctx context.Context, searched *candidate) (*
 	return result, nil
 }
 
-// chosenStep returns the w-step. Without a penalty it shares the scaling that
+// customStep returns the w-step. Without a penalty it shares the scaling that
 // has put the aliased columns out of the fit.
-func (r *regression) chosenStep() (mm.Parametric, error) {
+func (r *regression) customStep() (mm.Parametric, error) {
 	if r.Loss == Squared && r.Ridge+r.Lasso == 0 {
 		return unscaled{r.all}, nil
 	}
@@ -76,8 +76,8 @@ func (r *regression) chosenStep() (mm.Parametric, error) {
 	return newStep(r.all.x, r.all.y, r.Spec)
 }
 
-// chosenWeights returns the sample weights. Their size matters only beside a penalty.
-func (r *regression) chosenWeights() []float64 {
+// customWeights returns the sample weights. Their size matters only beside a penalty.
+func (r *regression) customWeights() []float64 {
 	if r.Ridge+r.Lasso > 0 || r.weights == nil {
 		return r.SampleWeights
 	}
@@ -85,15 +85,15 @@ func (r *regression) chosenWeights() []float64 {
 	return mapped(r.weights, func(w float64) float64 { return w * float64(r.rows) / total })
 }
 
-// chosenStart fits the model to the rows that the search would admit, and
+// customStart fits the model to the rows that the search would admit, and
 // returns that start with its σ in scaled units. A penalty moves the plane, so σ
 // may be larger than the search's.
-func (r *regression) chosenStart(ctx context.Context, model *Model, best *candidate) (mm.Start, float64, error) {
+func (r *regression) customStart(ctx context.Context, model *Model, best *candidate) (mm.Start, float64, error) {
 	admitted, losses := make([]float64, r.all.Len()), make([]float64, r.all.Len())
 	limit := r.search.admitsUpTo(best)
 	r.all.Losses(losses)
 	counted := make([]float64, len(losses))
-	weights := r.chosenWeights()
+	weights := r.customWeights()
 	for i, loss := range losses {
 		admitted[i] = indicator(loss <= limit*limit)
 		counted[i] = admitted[i] * weightOf(weights, i)
@@ -117,9 +117,9 @@ func (r *regression) adopt(model *Model, losses []float64) []float64 {
 	return losses
 }
 
-// chosenPace returns the user's pace, or one that gives half weight at 2.5σ.
+// customPace returns the user's pace, or one that gives half weight at 2.5σ.
 // That is near the usual tuning, for 95% efficiency, of every robust loss.
-func (r *regression) chosenPace(sigma float64) (mm.Pace, error) {
+func (r *regression) customPace(sigma float64) (mm.Pace, error) {
 	lossAt := func(residual float64) float64 {
 		if residual *= r.all.yUnit; r.Loss == Squared {
 			residual *= residual
@@ -143,9 +143,9 @@ func (r *regression) chosenPace(sigma float64) (mm.Pace, error) {
 	return floored{pace, lossAt(exactWithin * r.all.rounding())}, nil
 }
 
-// chosenExact reports a plane on which most rows lie. They are all equally easy,
+// customExact reports a plane on which most rows lie. They are all equally easy,
 // whatever a pace has made of their rounding errors.
-func (r *regression) chosenExact(solved *mm.Result, losses []float64) *Result {
+func (r *regression) customExact(solved *mm.Result, losses []float64) *Result {
 	limit := exactWithin * r.all.rounding()
 	proportional{r.all}.Losses(losses)
 	solved.Weights = mapped(losses, func(loss float64) float64 { return indicator(loss <= limit*limit) })

@@ -11,10 +11,10 @@ import (
 	"github.com/go-spl/spl/models/linear/internal/gram"
 )
 
-// choose picks among candidates that are sorted by σ. The least σ alone would
-// favour a plane through a tight cluster of outliers. Such a plane is held only
-// loosely by the other rows, so the choice goes by σ times its looseness.
-func (s *search) choose(ctx context.Context, candidates []*candidate) (*candidate, error) {
+// bestStart picks among candidates that are sorted by σ. The least σ alone would
+// favour a plane through a tight cluster of outliers. The other rows determine such
+// a plane poorly, so the choice goes by σ times its variance ratio.
+func (s *search) bestStart(ctx context.Context, candidates []*candidate) (*candidate, error) {
 	if exact := slices.DeleteFunc(slices.Clone(candidates), func(c *candidate) bool { return !c.exact }); len(exact) > 0 {
 		best := slices.MaxFunc(exact, func(a, b *candidate) int { return cmp.Compare(floats.Sum(a.admitted), floats.Sum(b.admitted)) })
 		best.cutoff = exactWithin * best.sigma
@@ -30,7 +30,7 @@ func (s *search) choose(ctx context.Context, candidates []*candidate) (*candidat
 		}
 		c.beta = s.Parameters()
 		s.Losses(losses)
-		scores[k] = c.sigma * s.looseness(losses, c.cutoff)
+		scores[k] = c.sigma * s.varianceRatio(losses, c.cutoff)
 	}
 	// Among those that score about alike, take the one that explains the most rows.
 	first := floats.MinIdx(scores)
@@ -43,7 +43,7 @@ func (s *search) choose(ctx context.Context, candidates []*candidate) (*candidat
 	return best, nil
 }
 
-// alike is the ratio within which two candidates' scores may differ by chance.
+// alike is the ratio within which two candidates' scores may differ by chance: two standard errors of σ on 100 rows.
 const alike = 1.15
 
 // cappedLoss is the latent objective of hard weights that admit residuals up to the limit.
@@ -91,15 +91,15 @@ func chooseCutoff(losses, counts []float64, sigma, widen, rows float64) float64 
 	return cutoffs[widest]
 }
 
-// looseness returns the mean of the squared eigenvalues of M⁻¹G, where G and M
+// varianceRatio returns the mean of the squared eigenvalues of M⁻¹G, where G and M
 // sum zzᵀ with the weights v and ψ′. That is the factor by which the variance of
 // the fit exceeds that of least squares on the same rows: near 1 when the plane
 // runs along a ridge of rows, and large when it only cuts a slice from a cloud.
 // It is infinite unless the fit is a strict local minimum.
 //
 // Each row is shrunk to about unit length. Otherwise a few far rows that happen
-// to lie near the right plane would make that one look loose too.
-func (s *search) looseness(losses []float64, cutoff float64) float64 {
+// to lie near the right plane would make that one look poorly determined too.
+func (s *search) varianceRatio(losses []float64, cutoff float64) float64 {
 	v, slope, z := make([]float64, len(losses)), make([]float64, len(losses)), make([]float64, s.size())
 	for i, loss := range losses {
 		n := weightOf(s.counts, i) * s.shrinkage(i, z)

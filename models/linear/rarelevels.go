@@ -39,11 +39,11 @@ func (m *squares) unsupported(cutoff float64) (indices []int, directions [][]flo
 	return indices, directions
 }
 
-// rescue fits the directions that the sample leaves unsupported, by least
+// fitRareLevels fits the directions that the sample leaves unsupported, by least
 // absolute deviations on those rows of m that they move. Otherwise such rows
 // would never become easy, and their effect would be silently lost. It is undone
 // if it leaves fewer rows within the cutoff.
-func (m *squares) rescue(ctx context.Context, sample *squares, weights []float64, cutoff float64) error {
+func (m *squares) fitRareLevels(ctx context.Context, sample *squares, weights []float64, cutoff float64) error {
 	indices, directions := sample.unsupported(cutoff)
 	if len(directions) == 0 {
 		return nil
