@@ -4,13 +4,13 @@ package torchtest
 
 import (
 	"cmp"
+	_ "embed" // for untie
 	"maps"
 	"math"
 	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -28,9 +28,11 @@ import (
 // detector's is under 1e-5. Batch norm over a few values makes ResNet-101's 5e-5.
 const Tolerance = 2e-4
 
+//go:embed testdata/untie.py
+var untie []byte
+
 // Ask runs a script as `script WEIGHTS QUESTION ANSWER arguments...`, the first
-// three being safetensors files, and returns the answer. The script may import
-// what is in this package's testdata.
+// three being safetensors files, and returns the answer. The script may import untie.
 func Ask(t *testing.T, script string, weights, question nn.Tensors, arguments ...string) nn.Tensors {
 	t.Helper()
 	dir := t.TempDir()
@@ -38,8 +40,8 @@ func Ask(t *testing.T, script string, weights, question nn.Tensors, arguments ..
 	require.NoError(t, safetensors.WriteFile(files[0], weights, nil))
 	require.NoError(t, safetensors.WriteFile(files[1], question, nil))
 	python := exec.CommandContext(t.Context(), cmp.Or(os.Getenv("SPL_PYTHON"), "python3"), slices.Concat([]string{script}, files, arguments)...)
-	_, source, _, _ := runtime.Caller(0)
-	python.Env = append(os.Environ(), "PYTHONDONTWRITEBYTECODE=1", "PYTHONPATH="+filepath.Join(filepath.Dir(source), "testdata"))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "untie.py"), untie, 0o600))
+	python.Env = append(os.Environ(), "PYTHONDONTWRITEBYTECODE=1", "PYTHONPATH="+dir)
 	output, err := python.CombinedOutput()
 	require.NoError(t, err, "%s", output)
 	answer, _, err := safetensors.ReadFile(files[2])
