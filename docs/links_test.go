@@ -24,10 +24,30 @@ func TestLinksLeadSomewhere(t *testing.T) {
 			if match[1] != "" {
 				target = filepath.Join(filepath.Dir(path), match[1])
 			}
-			page, err := os.ReadFile(target)
-			if assert.NoError(t, err, path) && anchor != "" {
+			if _, err := os.Stat(target); assert.NoError(t, err, path) && anchor != "" {
+				page, err := os.ReadFile(target)
+				assert.NoError(t, err, path)
 				assert.Contains(t, anchors(string(page)), anchor, "%s links to %s", path, target)
 			}
+		}
+	}
+}
+
+func TestEachGuideStartsWithSomethingToRun(t *testing.T) {
+	for path, text := range pages(t) {
+		if filepath.Dir(path) == "." && path != "architecture.md" {
+			opening, _, _ := strings.Cut(text, "\n## ")
+			assert.True(t, code.MatchString(opening), "%s has no code before its first section", path)
+		}
+	}
+}
+
+func TestEachMethodIsLinkedFromItsGuide(t *testing.T) {
+	all := pages(t)
+	for path := range all {
+		if filepath.Dir(path) == "methods" {
+			name := filepath.Base(path)
+			assert.True(t, strings.Contains(all[name], "](methods/"+name), "%s does not link to %s", name, path)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"sync"
 	"testing"
 
@@ -18,8 +19,10 @@ const module = "github.com/go-spl/spl"
 func pages(t *testing.T) map[string]string {
 	paths, err := filepath.Glob("*.md")
 	require.NoError(t, err)
+	methods, err := filepath.Glob("methods/*.md")
+	require.NoError(t, err)
 	texts := map[string]string{}
-	for _, path := range append(paths, "../README.md") {
+	for _, path := range slices.Concat(paths, methods, []string{"../README.md"}) {
 		text, err := os.ReadFile(path)
 		require.NoError(t, err)
 		texts[path] = string(bytes.ReplaceAll(text, []byte("\r"), nil))

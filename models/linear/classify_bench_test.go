@@ -135,7 +135,7 @@ func accuracy(t testing.TB, result *Result, x *mat.Dense, y []float64) (percent 
 	return percent
 }
 
-// BenchmarkLabelNoise measures the tables of docs/classification.md. The default
+// BenchmarkLabelNoise measures the tables of docs/methods/classification.md. The default
 // was chosen on seeds under 1000.
 func BenchmarkLabelNoise(b *testing.B) {
 	for _, loss := range []Loss{Logistic, Hinge} {
