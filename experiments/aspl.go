@@ -16,9 +16,9 @@ import (
 const (
 	poolSize, heldOutSize = 800, 1000
 	// The first batch is drawn at random for every method, and misses some classes.
-	questionBatch, questionBudget = 10, 200
+	queryBatch, queryBudget = 10, 200
 
-	soundOracle, erringOracle = "a sound oracle", "20% wrong answers"
+	exactOracle, noisyOracle = "a sound oracle", "20% wrong answers"
 
 	randomQueries, uncertainQueries = "random", "uncertainty only"
 	noPseudoLabels, asplWhole       = "no pseudo-labels", "ASPL"
@@ -44,7 +44,7 @@ func activeLearning(ctx context.Context, settings Settings) (*Report, error) {
 	}
 	last, mean := measure{name: "final accuracy"}, measure{name: "mean accuracy", unplotted: true}
 	r, err := comparison{
-		name: "aspl", cases: []string{soundOracle, erringOracle}, baseline: uncertainQueries,
+		name: "aspl", cases: []string{exactOracle, noisyOracle}, baseline: uncertainQueries,
 		methods:  []string{randomQueries, uncertainQueries, noPseudoLabels, asplWhole},
 		measures: []measure{last, mean}, traces: []trace{{"accuracy", "labels asked"}}, recipe: fmt.Sprint(2, tunedQueryCosts),
 		try: func(ctx context.Context, t trial) (outcome, error) {
@@ -64,7 +64,7 @@ func activeLearning(ctx context.Context, settings Settings) (*Report, error) {
 		return nil, err
 	}
 	findings := []string{fmt.Sprintf("Held-out accuracy after %d questions about %d %s, and its mean along the way. A question asked again counts again.",
-		questionBudget, poolSize, source.name)}
+		queryBudget, poolSize, source.name)}
 	for _, name := range r.cases {
 		for _, other := range []string{randomQueries, uncertainQueries} {
 			findings = append(findings, r.versus(name, asplWhole, other, last)...)
@@ -86,14 +86,14 @@ func drawLabellingTask(source pictureSource, oracle string, seed uint64) (*label
 		pool: pictures.Describe(images[:poolSize], pictures.Edges), heldOut: pictures.Describe(images[poolSize:], pictures.Edges),
 		truth: truth[:poolSize], heldTruth: truth[poolSize:], classes: stock.Classes(), seed: seed,
 	}
-	if oracle == erringOracle {
+	if oracle == noisyOracle {
 		t.wrong = 0.2
 	}
 	return t, nil
 }
 
 func querySettings(method string, c float64) aspl.Settings {
-	settings := aspl.Settings{C: c, Batch: questionBatch}
+	settings := aspl.Settings{C: c, Batch: queryBatch}
 	if method != asplWhole {
 		settings.MaxLambda = new(0.0)
 	}
@@ -122,10 +122,10 @@ func (t *labellingTask) curve(ctx context.Context, method string, settings aspl.
 		return t.answer(q.Index, asked[q.Index]-1), nil
 	}
 	var learner *aspl.Learner
-	for spent := questionBatch; spent <= questionBudget; spent += questionBatch {
-		questions := questionBatch
+	for spent := queryBatch; spent <= queryBudget; spent += queryBatch {
+		questions := queryBatch
 		if learner == nil || method == randomQueries {
-			for i := spent - questionBatch; i < spent; i++ {
+			for i := spent - queryBatch; i < spent; i++ {
 				annotations[i], asked[i] = t.answer(i, 0), 1
 			}
 			if learner, err = aspl.New(t.pool, annotations, settings); err != nil {

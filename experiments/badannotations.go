@@ -18,21 +18,21 @@ import (
 
 // The cases and methods of the comparison.
 const (
-	soundAnnotations   = "clean"
+	cleanAnnotations   = "clean"
 	swappedAnnotations = "swapped"
 	rotatedAnnotations = "wrong classes"
 
 	unweighted, weighted = "plain", "self-paced"
 
-	// studyScenes are few enough to be learned by heart, which is when wrong annotations hurt.
+	// studyScenes are few enough to be memorized, which is when wrong annotations hurt.
 	studyScenes = 150
 )
 
-// An annotationStudy trains a tiny Faster R-CNN on spoiled annotations. The runs
-// are never told how many are spoiled.
+// An annotationStudy trains a tiny Faster R-CNN on corrupted annotations. The runs
+// are never told how many are corrupted.
 type annotationStudy struct {
 	real   splits.Pair // empty for generated scenes
-	share  float64     // of the training images that are spoiled
+	share  float64     // of the training images that are corrupted
 	steps  int
 	device string
 }
@@ -49,7 +49,7 @@ func badAnnotations(ctx context.Context, settings Settings) (_ *Report, err erro
 		}
 	}
 	c := comparison{
-		name: "bad-annotations", cases: []string{soundAnnotations, swappedAnnotations, rotatedAnnotations},
+		name: "bad-annotations", cases: []string{cleanAnnotations, swappedAnnotations, rotatedAnnotations},
 		methods: []string{unweighted, weighted}, baseline: unweighted, repeats: 3,
 		measures: []measure{
 			{name: "AP50"}, {name: "AP"}, {name: "precision"}, {name: "recall"}, {name: "share flagged", unplotted: true},
@@ -64,7 +64,7 @@ func badAnnotations(ctx context.Context, settings Settings) (_ *Report, err erro
 	if err != nil {
 		return nil, err
 	}
-	findings := []string{fmt.Sprintf("A tiny Faster R-CNN, trained for %d steps with %.0f%% of the images spoiled.", study.steps, 100*study.share)}
+	findings := []string{fmt.Sprintf("A tiny Faster R-CNN, trained for %d steps with %.0f%% of the images corrupted.", study.steps, 100*study.share)}
 	for _, name := range r.cases {
 		findings = append(findings, r.versus(name, weighted, unweighted, c.measures[0])...)
 	}
@@ -80,7 +80,7 @@ func (s annotationStudy) try(ctx context.Context, t trial) (outcome, error) {
 		}
 		data.Training, data.HeldOut = training.Set, heldOut.Set
 	}
-	set, spoiled := spoilAnnotations(data.Training, t.Case, s.share, rand.New(rand.NewPCG(t.Seed, 0)))
+	set, corrupted := corruptAnnotations(data.Training, t.Case, s.share, rand.New(rand.NewPCG(t.Seed, 0)))
 	settings := run.Settings{
 		Set: set, HeldOutSet: data.HeldOut, Device: s.device, Out: t.dir, Resume: t.dir != "",
 		Recipe: run.Recipe{Model: "faster-rcnn", Steps: s.steps, Validations: 4, Seed: t.Seed},
@@ -97,7 +97,7 @@ func (s annotationStudy) try(ctx context.Context, t trial) (outcome, error) {
 	}
 	numbers := map[string]float64{}
 	if t.Method == weighted {
-		numbers = flagNumbers(set, result.Weights, spoiled)
+		numbers = flagNumbers(set, result.Weights, corrupted)
 	}
 	numbers["AP50"], numbers["AP"] = *result.AP50, *result.AP
 	var curve points
@@ -109,17 +109,17 @@ func (s annotationStudy) try(ctx context.Context, t trial) (outcome, error) {
 	return outcome{numbers, map[string]points{"AP50": curve}}, nil
 }
 
-// spoilAnnotations returns a copy of the set with the fault in a share of its images, and which those are.
-func spoilAnnotations(clean *dataset.Set, fault string, share float64, rng *rand.Rand) (*dataset.Set, []bool) {
-	set, spoiled := *clean, make([]bool, clean.Len())
-	if fault == soundAnnotations {
-		return clean, spoiled
+// corruptAnnotations returns a copy of the set with the fault in a share of its images, and which those are.
+func corruptAnnotations(clean *dataset.Set, fault string, share float64, rng *rand.Rand) (*dataset.Set, []bool) {
+	set, corrupted := *clean, make([]bool, clean.Len())
+	if fault == cleanAnnotations {
+		return clean, corrupted
 	}
 	set.Examples = slices.Clone(clean.Examples)
 	chosen := rng.Perm(set.Len())[:int(share*float64(set.Len())+0.5)]
 	for k, id := range chosen {
 		e := &set.Examples[id]
-		if spoiled[id] = true; fault == swappedAnnotations {
+		if corrupted[id] = true; fault == swappedAnnotations {
 			e.Objects = boxesFor(e, &clean.Examples[chosen[(k+1)%len(chosen)]])
 			continue
 		}
@@ -128,7 +128,7 @@ func spoilAnnotations(clean *dataset.Set, fault string, share float64, rng *rand
 			e.Objects[i].Class = (e.Objects[i].Class + 1) % len(set.Classes)
 		}
 	}
-	return &set, spoiled
+	return &set, corrupted
 }
 
 // boxesFor returns another image's objects, stretched to this one's size and without masks.
@@ -144,20 +144,20 @@ func boxesFor(e, other *dataset.Example) []dataset.Object {
 	return objects
 }
 
-// flagNumbers says how well the weights find the spoiled images, and whether they
+// flagNumbers says how well the weights find the corrupted images, and whether they
 // go by crowding. It leaves out what has no meaning.
-func flagNumbers(set *dataset.Set, weights []float64, spoiled []bool) map[string]float64 {
+func flagNumbers(set *dataset.Set, weights []float64, corrupted []bool) map[string]float64 {
 	values := map[string][]float64{}
 	add := func(name string, yes bool) {
 		values[name] = append(values[name], map[bool]float64{true: 1}[yes])
 	}
 	for id, weight := range weights {
 		flagged, group := weight < regularizer.Admitted, "objects in a kept image"
-		if add("share flagged", flagged); spoiled[id] {
+		if add("share flagged", flagged); corrupted[id] {
 			add("recall", flagged)
 		}
-		if flagged && slices.Contains(spoiled, true) {
-			add("precision", spoiled[id])
+		if flagged && slices.Contains(corrupted, true) {
+			add("precision", corrupted[id])
 		}
 		if flagged {
 			group = "objects in a flagged image"

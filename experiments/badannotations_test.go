@@ -9,17 +9,17 @@ import (
 	"github.com/go-spl/spl/dataset/scenes"
 )
 
-func TestSpoiledAnnotationsAreJustThoseMarked(t *testing.T) {
+func TestCorruptedAnnotationsAreJustThoseMarked(t *testing.T) {
 	clean, _, err := scenes.Generate(scenes.Settings{Train: 20, Val: 1})
 	require.NoError(t, err)
-	for fault, want := range map[string]int{soundAnnotations: 0, swappedAnnotations: 6, rotatedAnnotations: 6} {
-		set, spoiled := spoilAnnotations(clean.Set, fault, 0.3, rand.New(rand.NewPCG(1, 0)))
+	for fault, want := range map[string]int{cleanAnnotations: 0, swappedAnnotations: 6, rotatedAnnotations: 6} {
+		set, corrupted := corruptAnnotations(clean.Set, fault, 0.3, rand.New(rand.NewPCG(1, 0)))
 		changed := 0
 		for id, e := range set.Examples {
 			require.Equal(t, clean.Truth[id], clean.Set.Examples[id].Objects, "the set given is left alone")
 			was := clean.Truth[id][0]
-			require.Equal(t, spoiled[id], e.Objects[0].Box != was.Box || e.Objects[0].Class != was.Class, fault)
-			if spoiled[id] {
+			require.Equal(t, corrupted[id], e.Objects[0].Box != was.Box || e.Objects[0].Class != was.Class, fault)
+			if corrupted[id] {
 				changed++
 			}
 		}

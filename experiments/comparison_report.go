@@ -57,10 +57,10 @@ func (r *results) summarise(report *Report) {
 				row := []string{output.Text(name), output.Text(m.name), output.Text(method)}
 				words, numbers := make([]string, 2), make([]string, 4)
 				if differences := r.differences(name, method, r.baseline, m.name); len(differences) > 0 && method != r.baseline {
-					words = []string{differences.spell(), m.verdict(differences)}
+					words = []string{differences.format(), m.verdict(differences)}
 					numbers = append([]string{output.Text(r.baseline)}, differences.bounds()...)
 				}
-				read.Rows = append(read.Rows, slices.Concat(row, []string{values.spell()}, words))
+				read.Rows = append(read.Rows, slices.Concat(row, []string{values.format()}, words))
 				plain.Rows = append(plain.Rows, slices.Concat(row, []string{strconv.Itoa(len(values))}, values.bounds(), numbers))
 			}
 		}

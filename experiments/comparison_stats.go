@@ -19,7 +19,7 @@ func (r *results) values(caseName, method, number string) (values repeats) {
 	return values
 }
 
-// differences returns a method's number less another's, for each seed that has both.
+// differences returns a method's number minus another's, for each seed that has both.
 func (r *results) differences(caseName, method, other, number string) (differences repeats) {
 	for _, seed := range r.seeds {
 		x, ok := r.outcomes[trialKey{caseName, method, seed}].Numbers[number]
@@ -55,12 +55,12 @@ func (r *results) versus(caseName, method, other string, m measure) []string {
 	}
 	return []string{fmt.Sprintf("%s: %s has %s %.4g and %s %.4g; paired difference %s, %s.", caseName,
 		method, m.name, r.values(caseName, method, m.name).mean(), other, r.values(caseName, other, m.name).mean(),
-		differences.spell(), m.verdict(differences))}
+		differences.format(), m.verdict(differences))}
 }
 
-// spell writes the mean and its margin, to the margin's second digit but to no more
+// format writes the mean and its margin, to the margin's second digit but to no more
 // than the mean's fourth. A true minus keeps a spreadsheet from seeing a formula.
-func (r repeats) spell() string {
+func (r repeats) format() string {
 	mean, margin := r.interval()
 	decimals := 4
 	if size := max(margin, math.Abs(mean)/100); size > 0 {

@@ -28,8 +28,8 @@ const (
 // Without a folder it keeps nothing.
 type trialStore struct{ dir string }
 
-// A keptTrial is a trial's file.
-type keptTrial struct {
+// A savedTrial is a trial's file.
+type savedTrial struct {
 	Version int `json:"version"`
 	trialKey
 	outcome
@@ -100,7 +100,7 @@ func digestFiles(ctx context.Context, digest hash.Hash, path string, seen map[st
 }
 
 // stem returns the path of a trial's file, without its extension. The digest
-// keeps apart names that differ only in their signs.
+// keeps apart names that differ only in punctuation.
 func (s trialStore) stem(key trialKey) string {
 	if s.dir == "" {
 		return ""
@@ -113,7 +113,7 @@ func (s trialStore) save(key trialKey, found outcome) error {
 	if s.dir == "" {
 		return nil
 	}
-	return output.JSON(s.stem(key)+".json", keptTrial{trialVersion, key, found})
+	return output.JSON(s.stem(key)+".json", savedTrial{trialVersion, key, found})
 }
 
 func (s trialStore) load(key trialKey) (found outcome, ok bool, err error) {
@@ -127,7 +127,7 @@ func (s trialStore) load(key trialKey) (found outcome, ok bool, err error) {
 	} else if err != nil {
 		return found, false, err
 	}
-	var kept keptTrial
+	var kept savedTrial
 	err = json.Unmarshal(content, &kept)
 	switch {
 	case kept.Version > trialVersion:

@@ -12,7 +12,7 @@ import (
 	"github.com/go-spl/spl/plots"
 )
 
-// nearOracle is the error ratio up to which an estimator has passed a cell.
+// nearOracle is the error ratio that passes a cell. Breakdown costs many times that.
 const nearOracle = 1.25
 
 var (

@@ -23,7 +23,7 @@ import (
 	"github.com/go-spl/spl/run"
 )
 
-// A labelStudy trains a perceptron on spoiled labels, plainly and self-paced.
+// A labelStudy trains a perceptron on corrupted labels, plainly and self-paced.
 type labelStudy struct {
 	source         string
 	clean, heldOut *dataset.Images
@@ -32,7 +32,7 @@ type labelStudy struct {
 	repeats        int
 }
 
-// labelFault is a way to spoil labels.
+// labelFault is a way to corrupt labels.
 type labelFault string
 
 const (
@@ -104,8 +104,8 @@ func newLabelStudy(settings Settings) (*labelStudy, error) {
 	}, nil
 }
 
-// spoil returns the training images with the fault in a share of the labels that it applies to.
-func (s *labelStudy) spoil(fault labelFault, share float64, seed uint64) *dataset.Images {
+// corrupt returns the training images with the fault in a share of the labels that it applies to.
+func (s *labelStudy) corrupt(fault labelFault, share float64, seed uint64) *dataset.Images {
 	rng := rand.New(rand.NewPCG(seed, 1))
 	switch fault {
 	case flippedLabels:
@@ -153,7 +153,7 @@ func (s *labelStudy) train(ctx context.Context, cell *labelCell, repeat int, see
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	images, recipe := s.spoil(cell.fault, labelFaultShare, seed), s.recipe
+	images, recipe := s.corrupt(cell.fault, labelFaultShare, seed), s.recipe
 	recipe.Seed = seed
 	if !cell.selfPaced {
 		recipe.Regularizer = "none"

@@ -43,7 +43,7 @@ func fronts(ctx context.Context, settings Settings) (*Report, error) {
 	findings := []string{fmt.Sprintf("Regressions of %d rows, each from the same %d random starts. Error is the distance from the true parameters.", frontRows, frontStarts)}
 	for _, name := range r.cases {
 		if shares := r.values(name, frontKnee, "share"); len(shares) > 0 {
-			findings = append(findings, fmt.Sprintf("%s: the knee admits a share of %s.", name, shares.spell()))
+			findings = append(findings, fmt.Sprintf("%s: the knee admits a share of %s.", name, shares.format()))
 		}
 		findings = slices.Concat(findings, r.versus(name, frontKnee, paceMost, wrong), r.versus(name, frontKnee, paceTrue, wrong), r.versus(name, frontKnee, everyPace, height))
 	}

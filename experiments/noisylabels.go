@@ -21,7 +21,7 @@ const (
 
 const (
 	gapClosed = "gap closed"
-	// leastGap is the least lead of the oracle over plain training that is worth dividing by.
+	// leastGap is the least gain of the oracle over plain training that is worth dividing by.
 	leastGap = 0.01
 )
 
@@ -67,8 +67,8 @@ func noisyLabels(ctx context.Context, settings Settings) (*Report, error) {
 	return r.report(findings...)
 }
 
-// addGapClosed gives each trial of a case its lead over plain training, as a share
-// of the oracle's mean lead. One seed's gap is too unsteady to divide by.
+// addGapClosed gives each trial of a case its gain over plain training, as a share
+// of the oracle's mean gain. One seed's gap is too unsteady to divide by.
 func addGapClosed(r *results, caseName string) {
 	gaps := r.differences(caseName, labelOracle, unweighted, "accuracy")
 	if len(gaps) == 0 || gaps.mean() < leastGap {

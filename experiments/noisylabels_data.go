@@ -27,8 +27,8 @@ type noisyData struct {
 
 const (
 	noisyImages = 5000 // taken from an IDX folder
-	// noisyPasses and noisyBatch set the length of a run on real images.
-	noisyPasses, noisyBatch = 40, 100
+	// noisyEpochs and noisyBatch set the length of a run on real images.
+	noisyEpochs, noisyBatch = 40, 100
 	// humanSide is that to which CIFAR's images are shrunk, and humanFile has their labels.
 	humanSide, humanFile = 16, "train.csv"
 )
@@ -43,14 +43,14 @@ func openNoisyData(path string) (data noisyData, err error) {
 		return data, err
 	}
 	if path != "" {
-		data.recipe = run.Recipe{Hidden: []int{256}, Steps: max(1, noisyPasses*data.clean.Len()/noisyBatch)}
+		data.recipe = run.Recipe{Hidden: []int{256}, Steps: max(1, noisyEpochs*data.clean.Len()/noisyBatch)}
 	}
 	// These are the defaults. They are spelled out for the methods that bypass package run.
 	data.recipe.Dropout, data.recipe.Batch, data.recipe.Rate = new(0.25), noisyBatch, 0.1
 	return data, nil
 }
 
-// makeNoise spoils the labels of an IDX folder, or of generated digits.
+// makeNoise corrupts the labels of an IDX folder, or of generated digits.
 func makeNoise(path string) (noisyData, error) {
 	study, err := newLabelStudy(Settings{Data: path})
 	if err != nil {
@@ -73,7 +73,7 @@ func makeNoise(path string) (noisyData, error) {
 	return noisyData{
 		source: study.source, clean: study.clean, heldOut: study.heldOut, recipe: study.recipe, cases: cases,
 		labelled: func(name string, seed uint64) *dataset.Images {
-			return study.spoil(byName[name].fault, byName[name].share, seed)
+			return study.corrupt(byName[name].fault, byName[name].share, seed)
 		},
 	}, nil
 }

@@ -22,9 +22,9 @@ type plainNetwork struct {
 	engine nn.Engine
 }
 
-// trainPlainly trains a network for so many steps, and shows it to look at the given
+// trainPlainly trains a network for so many steps, and passes it to check at the given
 // number of even intervals, the last of which is the end.
-func (s noiseStudy) trainPlainly(ctx context.Context, images *dataset.Images, steps, looks int, look func(plainNetwork) error) (err error) {
+func (s noiseStudy) trainPlainly(ctx context.Context, images *dataset.Images, steps, checks int, check func(plainNetwork) error) (err error) {
 	var n plainNetwork
 	if n.model, err = mlp.New(images, s.recipe.Hidden...); err != nil {
 		return err
@@ -49,10 +49,10 @@ func (s noiseStudy) trainPlainly(ctx context.Context, images *dataset.Images, st
 	}, train.Settings{
 		Steps: steps, Batch: s.recipe.Batch, Rate: s.recipe.Rate, Seed: s.recipe.Seed, Plain: true,
 		Recorder: func(p train.Progress) error {
-			if (p.Step-1)*looks/steps == p.Step*looks/steps {
+			if (p.Step-1)*checks/steps == p.Step*checks/steps {
 				return nil
 			}
-			return look(n)
+			return check(n)
 		},
 	})
 	return err

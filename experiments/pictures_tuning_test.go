@@ -53,10 +53,10 @@ func BenchmarkTuneSPaR(b *testing.B) {
 	tasks := tuningTasks(b, drawSearches, oneImage, threeImages)
 	for method, middle := range map[string]feedback{rocchio: {40, 1, 0}, fixedLabels: {40, 1.5, 0}, sparFree: {20, 12, 0}} {
 		for _, positives := range []int{middle.positives / 2, middle.positives, middle.positives * 2} {
-			for _, knob := range []float64{middle.knob / 3, middle.knob, middle.knob * 3} {
+			for _, strength := range []float64{middle.strength / 3, middle.strength, middle.strength * 3} {
 				for _, blend := range []float64{0.2, 0.35} {
-					f := feedback{positives, knob, blend}
-					tryCandidate(b, fmt.Sprintf("%s/%d,%.2g,%v", method, positives, knob, blend), tasks, func(searches []search) (float64, error) {
+					f := feedback{positives, strength, blend}
+					tryCandidate(b, fmt.Sprintf("%s/%d,%.2g,%v", method, positives, strength, blend), tasks, func(searches []search) (float64, error) {
 						return f.meanAP(b.Context(), method, searches, 1000)
 					})
 				}
@@ -77,7 +77,7 @@ func BenchmarkTuneSPMIL(b *testing.B) {
 }
 
 func BenchmarkTuneASPL(b *testing.B) {
-	tasks := tuningTasks(b, drawLabellingTask, soundOracle, erringOracle)
+	tasks := tuningTasks(b, drawLabellingTask, exactOracle, noisyOracle)
 	for _, method := range []string{randomQueries, uncertainQueries, noPseudoLabels, asplWhole} {
 		for _, c := range []float64{1.5, 4, 10} {
 			tryCandidate(b, fmt.Sprint(method, "/", c), tasks, func(task *labellingTask) (float64, error) {

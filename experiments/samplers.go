@@ -72,7 +72,7 @@ type samplerStudy struct {
 	// shared is what all the runs have in common.
 	shared run.Settings
 	// real is nil for generated scenes, which are drawn anew for each seed.
-	real   *gradedData
+	real   *scoredData
 	scenes scenes.Settings
 	// classes are the names, the commonest first.
 	classes []string
@@ -107,7 +107,7 @@ func newSamplerStudy(ctx context.Context, settings Settings) (s *samplerStudy, e
 	if s.shared.Preset == "" {
 		s.shared.Steps = cmp.Or(settings.Steps, realSteps)
 	}
-	if s.real, err = readGraded(ctx, settings.Data, settings.Difficulty); err != nil {
+	if s.real, err = readScored(ctx, settings.Data, settings.Difficulty); err != nil {
 		return nil, err
 	}
 	s.classes = classesByCount(s.real.Training)
@@ -223,7 +223,7 @@ func (s *samplerStudy) runSettings(t trial) run.Settings {
 func (s *samplerStudy) try(ctx context.Context, t trial) (found outcome, err error) {
 	data := s.real
 	if data == nil {
-		if data, err = generateGraded(s.scenes, t.Seed); err != nil {
+		if data, err = generateScored(s.scenes, t.Seed); err != nil {
 			return found, err
 		}
 	}

@@ -13,26 +13,26 @@ import (
 	"github.com/go-spl/spl/models/difficulty"
 )
 
-// gradedData is a pair of splits, with the difficulty of each image.
-type gradedData struct {
+// scoredData is a pair of splits, with the difficulty of each image.
+type scoredData struct {
 	splits.Pair
 	// training is for the samplers to draw by, and heldOut to cut the thirds by.
 	training, heldOut []float64
 }
 
-// generateGraded takes a scene's true level for its difficulty.
-func generateGraded(settings scenes.Settings, seed uint64) (*gradedData, error) {
+// generateScored takes a scene's true level for its difficulty.
+func generateScored(settings scenes.Settings, seed uint64) (*scoredData, error) {
 	settings.Seed = seed
 	training, heldOut, err := scenes.Generate(settings)
 	if err != nil {
 		return nil, err
 	}
-	return &gradedData{splits.Pair{Training: training.Set, HeldOut: heldOut.Set}, training.Difficulty, heldOut.Difficulty}, nil
+	return &scoredData{splits.Pair{Training: training.Set, HeldOut: heldOut.Set}, training.Difficulty, heldOut.Difficulty}, nil
 }
 
-// readGraded reads the usual splits of a data set. The file of scores, if there is
+// readScored reads the usual splits of a data set. The file of scores, if there is
 // one, must have the training images, and may have the held-out ones.
-func readGraded(ctx context.Context, dir, scoresPath string) (*gradedData, error) {
+func readScored(ctx context.Context, dir, scoresPath string) (*scoredData, error) {
 	pair, err := splits.Choice{Data: dir}.Open()
 	if err != nil {
 		return nil, err
@@ -43,7 +43,7 @@ func readGraded(ctx context.Context, dir, scoresPath string) (*gradedData, error
 	if n := pair.HeldOut.Len(); n < 3 {
 		return nil, fmt.Errorf("%s has %d held-out images, too few to cut into thirds", dir, n)
 	}
-	d := &gradedData{Pair: pair}
+	d := &scoredData{Pair: pair}
 	if scoresPath != "" {
 		if err := d.readScores(scoresPath); err != nil {
 			return nil, err
@@ -58,7 +58,7 @@ func readGraded(ctx context.Context, dir, scoresPath string) (*gradedData, error
 	return d, err
 }
 
-func (d *gradedData) readScores(path string) error {
+func (d *scoredData) readScores(path string) error {
 	file, err := scores.Read(path, scores.Options{})
 	if err != nil {
 		return err
@@ -76,7 +76,7 @@ func (d *gradedData) readScores(path string) error {
 	return nil
 }
 
-func (d *gradedData) estimate(ctx context.Context, set *dataset.Set) ([]float64, error) {
+func (d *scoredData) estimate(ctx context.Context, set *dataset.Set) ([]float64, error) {
 	estimate, err := difficulty.Default().Score(ctx, set)
 	if err != nil {
 		return nil, err

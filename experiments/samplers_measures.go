@@ -22,7 +22,7 @@ var (
 // The other numbers of a trial. The first two go before a class's name.
 const classAP, classDraws, flaggedShare, stepsTaken = "AP50 of ", "drawn of ", "share flagged", "steps"
 
-func (s *samplerStudy) outcome(ctx context.Context, data *gradedData, result *run.Result) (outcome, error) {
+func (s *samplerStudy) outcome(ctx context.Context, data *scoredData, result *run.Result) (outcome, error) {
 	score := cmp.Or(result.Masks, result.Boxes)
 	numbers := map[string]float64{
 		overallAP.name: score.AP50, stricterAPs[0].name: score.AP, stricterAPs[1].name: score.AP75,

@@ -23,8 +23,8 @@ func (s *samplerStudy) report(r, swept *results) (*Report, error) {
 	classes := partition{results: r, kind: "class", parts: s.classes, prefix: classAP}
 	objects := partition{results: r, kind: "class", parts: s.classes, prefix: classDraws}
 	err = errors.Join(
-		classes.addTo(report, "classes", "AP50", repeats.spell),
-		thirds.addTo(report, "thirds", "AP50", repeats.spell),
+		classes.addTo(report, "classes", "AP50", repeats.format),
+		thirds.addTo(report, "thirds", "AP50", repeats.format),
 		objects.addTo(report, "objects", "objects drawn", func(r repeats) string { return fmt.Sprintf("%.0f", r.mean()) }),
 	)
 	if err != nil || swept == nil {
@@ -33,12 +33,12 @@ func (s *samplerStudy) report(r, swept *results) (*Report, error) {
 	return report, addSweeps(report, swept)
 }
 
-// spellAny is spell, or nothing for no values.
-func (r repeats) spellAny() string {
+// formatAny is format, or nothing for no values.
+func (r repeats) formatAny() string {
 	if len(r) == 0 {
 		return ""
 	}
-	return r.spell()
+	return r.format()
 }
 
 // against returns the cells of a paired difference in AP50, and of its verdict.
@@ -47,7 +47,7 @@ func (r *results) against(caseName, method, other string) []string {
 	if len(differences) == 0 || method == other {
 		return []string{"", ""}
 	}
-	return []string{differences.spell(), overallAP.verdict(differences)}
+	return []string{differences.format(), overallAP.verdict(differences)}
 }
 
 func headlineTable(r *results) Table {
@@ -61,7 +61,7 @@ func headlineTable(r *results) Table {
 		for _, method := range r.methods {
 			row := []string{output.Text(name), method}
 			for _, m := range shown {
-				row = append(row, r.values(name, method, m.name).spellAny())
+				row = append(row, r.values(name, method, m.name).formatAny())
 			}
 			table.Rows = append(table.Rows, append(row, r.against(name, method, r.baseline)...))
 		}
@@ -80,7 +80,7 @@ type partition struct {
 }
 
 // addTo adds a table with a column for each method, and for each case a figure with a bar for each.
-func (p partition) addTo(report *Report, name, axis string, spell func(repeats) string) error {
+func (p partition) addTo(report *Report, name, axis string, format func(repeats) string) error {
 	table := Table{Name: p.name + "-" + name, Header: append([]string{"case", p.kind + ": " + axis}, p.methods...)}
 	for _, caseName := range p.cases {
 		var groups []string
@@ -94,7 +94,7 @@ func (p partition) addTo(report *Report, name, axis string, spell func(repeats) 
 			for i, method := range p.methods {
 				values := p.values(caseName, method, number)
 				bars[i].Name, bars[i].Values = method, append(bars[i].Values, values.mean())
-				row = append(row, spell(values))
+				row = append(row, format(values))
 			}
 			groups, table.Rows = append(groups, part), append(table.Rows, row)
 		}
@@ -125,7 +125,7 @@ func addSweeps(report *Report, r *results) error {
 				label += " (default)"
 			}
 			report.Metrics[slug(boxDetector+" "+method+" "+overallAP.name, "_")] = values.mean()
-			row := []string{label, r.values(boxDetector, method, rareAP.name).spellAny(), values.spell()}
+			row := []string{label, r.values(boxDetector, method, rareAP.name).formatAny(), values.format()}
 			table.Rows = append(table.Rows, append(row, r.against(boxDetector, method, diverseDraws)...))
 			rows = append(rows, values.row(label))
 		}
@@ -194,7 +194,7 @@ func (r *results) verdicts(caseName string, methods []string, other string, m me
 			if groups[verdict] == nil {
 				order = append(order, verdict)
 			}
-			groups[verdict] = append(groups[verdict], fmt.Sprintf("%s (%s)", method, differences.spell()))
+			groups[verdict] = append(groups[verdict], fmt.Sprintf("%s (%s)", method, differences.format()))
 		}
 	}
 	if len(order) == 0 {

@@ -171,7 +171,7 @@ func TestDifficultyFileFeedsSamplersAndThirds(t *testing.T) {
 	dir, path := vocLayout(t, 2), filepath.Join(t.TempDir(), "scores.csv")
 	const training = "id,score\n000002,20\n000001,10\n"
 	recipes := map[string]bool{}
-	read := func(text string) *gradedData {
+	read := func(text string) *scoredData {
 		study := shrunkenStudy(t, Settings{Data: dir, Difficulty: writeSample(t, path, text)})
 		require.Equal(t, []string{"person", "dog"}, study.classes)
 		require.Equal(t, []string{"dog"}, study.rareClasses())

@@ -11,13 +11,13 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
-// A scenario is a way to spoil a regression in which x and the noise are
+// A scenario is a way to corrupt a regression in which x and the noise are
 // standard normal, and the intercept and every slope are 1.
 type scenario struct {
 	name string
-	// spoil changes a row's x and returns its new noise. u is a random unit vector.
-	spoil func(rng *rand.Rand, x, u []float64, noise float64) float64
-	// harmless says that the spoiled rows still follow the plane, so the oracle keeps them.
+	// corrupt changes a row's x and returns its new noise. u is a random unit vector.
+	corrupt func(rng *rand.Rand, x, u []float64, noise float64) float64
+	// harmless says that the corrupted rows still follow the plane, so the oracle keeps them.
 	harmless bool
 }
 
@@ -99,11 +99,11 @@ func (c cell) draw(seed uint64) regressionData {
 	d := regressionData{mat.NewDense(c.n, c.p, nil), make([]float64, c.n), make([]float64, c.n)}
 	for k, i := range rng.Perm(c.n) {
 		x, noise := normal(d.x.RawRowView(i)), rng.NormFloat64()
-		spoiled := k < c.n*c.percent/100
-		if spoiled {
-			noise = c.spoil(rng, x, u, noise)
+		corrupted := k < c.n*c.percent/100
+		if corrupted {
+			noise = c.corrupt(rng, x, u, noise)
 		}
-		if !spoiled || c.harmless {
+		if !corrupted || c.harmless {
 			d.inliers[i] = 1
 		}
 		d.y[i] = 1 + floats.Sum(x) + noise

@@ -17,8 +17,8 @@ import (
 	"github.com/go-spl/spl/spcl"
 )
 
-// A faultySeries is a seasonal curve with noise of deviation 1. Its faulty
-// readings are off by 4 ± 3, so that about a third of them look sound.
+// A faultySeries is a seasonal curve with noise of standard deviation 1. Its faulty
+// readings are off by 4 ± 3, so that about a third of them seem clean.
 type faultySeries struct {
 	x        *mat.Dense
 	y, truth []float64

@@ -29,8 +29,8 @@ const (
 // A feedback is the settings of one way to rerank.
 type feedback struct {
 	positives int
-	// knob is an SVM's cost C, or the weight of Rocchio's negatives.
-	knob, blend float64
+	// strength is an SVM's cost C, or the weight of Rocchio's negatives.
+	strength, blend float64
 }
 
 // tunedFeedback holds the best settings of each method, from BenchmarkTuneSPaR.
@@ -119,7 +119,7 @@ func (f feedback) meanAP(ctx context.Context, method string, searches []search, 
 }
 
 func (f feedback) rerank(ctx context.Context, method string, p spar.Problem, seed uint64) (scores []float64, err error) {
-	settings := spar.Settings{Positives: f.positives, C: f.knob, Blend: &f.blend, Seed: seed}
+	settings := spar.Settings{Positives: f.positives, C: f.strength, Blend: &f.blend, Seed: seed}
 	switch method {
 	case notReranked:
 		return p.Scores, nil
@@ -160,7 +160,7 @@ func (f feedback) rocchio(p spar.Problem) []float64 {
 			floats.AddScaled(query, 1/float64(len(top)), z.RawRowView(i))
 		}
 		for _, i := range tail {
-			floats.AddScaled(query, -f.knob/float64(len(tail)), z.RawRowView(i))
+			floats.AddScaled(query, -f.strength/float64(len(tail)), z.RawRowView(i))
 		}
 		for i := range scores {
 			scores[i] += floats.Dot(query, z.RawRowView(i)) / max(floats.Norm(query, 2)*floats.Norm(z.RawRowView(i), 2), 1e-300)

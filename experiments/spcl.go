@@ -21,8 +21,8 @@ type wave struct {
 
 const (
 	waveSamples, waveFrequency = 300, 40.0
-	// waveLesson is the share of the samples in the first pace.
-	waveLesson = 0.1
+	// waveFirstShare is the share of the samples in the first pace.
+	waveFirstShare = 0.1
 )
 
 func drawWave(rng *rand.Rand) *wave {
@@ -88,7 +88,7 @@ var waveMethods = []waveMethod{
 }
 
 func (m waveMethod) fit(ctx context.Context, w *wave, rng *rand.Rand) error {
-	problem, start := mm.Problem{Model: w, Pace: mm.Share{From: waveLesson, To: m.share}}, mm.Start{}
+	problem, start := mm.Problem{Model: w, Pace: mm.Share{From: waveFirstShare, To: m.share}}, mm.Start{}
 	if m.share == 1 {
 		return w.Fit(ctx, slices.Repeat([]float64{1}, w.Len()))
 	}
@@ -103,7 +103,7 @@ func (m waveMethod) fit(ctx context.Context, w *wave, rng *rand.Rand) error {
 		}
 		start.Weights = make([]float64, w.Len())
 		for i, cost := range costs {
-			if cost < waveLesson {
+			if cost < waveFirstShare {
 				start.Weights[i] = 1
 			}
 		}

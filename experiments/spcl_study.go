@@ -11,7 +11,7 @@ import (
 	"github.com/go-spl/spl/plots"
 )
 
-// priorRepeats is the number of seeds in the experiments on priors.
+// priorRepeats seeds give a share of successes an interval of at most ±0.14.
 const priorRepeats = 50
 
 // repeats holds one measure, from each seed.

@@ -17,7 +17,7 @@ import (
 	"github.com/go-spl/spl/spld"
 )
 
-// unbalanced is four groups of rows about one plane, with noise of deviation 1.
+// unbalanced is four groups of rows about one plane, with noise of standard deviation 1.
 // Three are large. The last is small, and hard because it lies off the plane by
 // a shift. A tenth of the rows are outliers.
 type unbalanced struct {

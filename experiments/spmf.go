@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	spoiltMatrix, cleanMatrix, videoMatrix = "outliers", "no outliers", "video"
+	corruptedMatrix, cleanMatrix, videoMatrix = "outliers", "no outliers", "video"
 
 	plainL2, plainL1, spmfL2, spmfL1, oracleL2 = "L2", "L1", "SPMF", "SPMF, absolute", "oracle"
 )
@@ -28,7 +28,7 @@ func factorizations(ctx context.Context, settings Settings) (*Report, error) {
 	}
 	rmse := measure{name: "RMSE", lowerIsBetter: true, log: true}
 	c := comparison{
-		name: "spmf", cases: []string{spoiltMatrix, cleanMatrix, videoMatrix}, methods: []string{plainL2, plainL1, spmfL2, spmfL1, oracleL2},
+		name: "spmf", cases: []string{corruptedMatrix, cleanMatrix, videoMatrix}, methods: []string{plainL2, plainL1, spmfL2, spmfL1, oracleL2},
 		baseline: plainL1, measures: []measure{rmse}, recipe: fmt.Sprint(lowrank.Standard),
 		try: func(ctx context.Context, t trial) (outcome, error) {
 			problem, rank, err := drawMatrix(source, t.Case, t.Seed)

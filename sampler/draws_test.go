@@ -50,7 +50,7 @@ func TestDrawsMatchTheEquations(t *testing.T) {
 	equal := toy{slices.Repeat([]float64{3}, 200), usual.classes}
 	tied := toy{slices.Repeat([]float64{1, 1, 2, 9}, 50), usual.classes}
 	outlier := toy{append([]float64{1e9}, usual.difficulty[1:]...), usual.classes}
-	classless := toy{usual.difficulty, make([][]int, 200)}
+	noClass := toy{usual.difficulty, make([][]int, 200)}
 	for name, c := range map[string]struct {
 		data     toy
 		settings Settings
@@ -73,7 +73,7 @@ func TestDrawsMatchTheEquations(t *testing.T) {
 		"all but one near 0":     {outlier, Settings{Kind: Inverse, K: 2}, 3000},
 		"classes alone":          {usual, Settings{Alpha: new(0.0), Gamma: new(0.0)}, 1},
 		"difficulty alone":       {usual, Settings{Alpha: new(1.0)}, 1},
-		"no objects":             {classless, Settings{}, 1},
+		"no objects":             {noClass, Settings{}, 1},
 		"k not whole":            {usual, Settings{K: 2.7}, 1},
 		"k under 1":              {usual, Settings{K: 0.3, Alpha: new(0.1)}, 0},
 		"k of 1":                 {usual, Settings{K: 1, Alpha: new(0.1)}, 0},
@@ -124,7 +124,7 @@ func TestAWholeRunMatchesTheEquations(t *testing.T) {
 }
 
 // Every example mixes a neglected class with a common one, which makes the bounds
-// loose: at k = 12 some tries succeed, and at k = 300 none does.
+// loose: at k = 12 some proposals succeed, and at k = 300 none does.
 func TestLooseBoundsNeitherStallNorBias(t *testing.T) {
 	data := randomToy(50, 1, 3)
 	for i := range data.classes {

@@ -7,7 +7,8 @@ import (
 	"sort"
 )
 
-// An envelope draws exactly by a formula's weights, without computing them all.
+// An envelope draws by a formula's weights without computing them all: it is the
+// proposal distribution of exact rejection sampling.
 //
 // Give each object the weight that its example would have if it were the only
 // one. An example's base is the mean of its m objects' bases, so by Jensen's
@@ -22,8 +23,7 @@ import (
 // batch need only bound each cell. A draw picks an object in proportion to its
 // bound and share, and keeps its example with the chance that makes it exact.
 //
-// Nothing here depends on earlier batches, so there is no envelope to go stale,
-// to rebuild or to save.
+// Nothing here depends on earlier batches, so there is nothing to rebuild or save.
 type envelope struct {
 	formula
 	cells []cell
@@ -32,7 +32,7 @@ type envelope struct {
 	bounds     []float64 // the greatest weight in each cell
 	cumulative []float64 // of bound × shares, over the cells
 	top        float64   // the base whose weight is 1
-	tries      [64]proposal
+	proposals  [64]proposal
 	all        []float64 // for drawFromAll, which is seldom needed
 }
 
@@ -73,7 +73,7 @@ func (c *cell) pick(random *rand.Rand) *int32 {
 
 func newEnvelope(f formula) *envelope {
 	// Narrow bands bound tightly, but each costs time in every batch, which a large
-	// batch repays.
+	// batch repays. About 512·√batch cells balance the two.
 	bands := min(max(512*int(math.Sqrt(float64(f.Batch)))/(len(f.present)+1), 8), 64)
 	key := func(example int, class int32) int {
 		return int(class)*bands + min(int((f.difficulty[example]+1)/2*float64(bands)), bands-1)
@@ -129,20 +129,20 @@ func (e *envelope) draw(batch []int, random *rand.Rand) {
 // drawByRejection fills the batch, and returns the part that it gave up on.
 //
 // With a large k and examples that mix classes, the bounds can be so loose that
-// nearly every try fails. So it stops once it has spent about what computing every
+// nearly every draw is rejected. So it stops once it has spent about what computing every
 // weight costs. That biases nothing: which example a draw keeps is independent of
-// how many tries it took.
+// how many proposals it took.
 func (e *envelope) drawByRejection(batch []int, random *rand.Rand) (rest []int) {
 	e.boundCells()
-	// The budget counts objects looked at. A try costs about 16 more, as it misses the cache.
+	// The budget counts objects looked at. A proposal costs about 16 more, as it misses the cache.
 	objects := len(e.difficulty) + len(e.examples.classes)
 	budget := objects + 16*len(batch)*(16+objects/len(e.difficulty))
 	for len(batch) > 0 && budget > 0 {
-		for _, try := range e.propose(len(batch), random) {
-			if random.Float64() < e.chance(try) {
-				batch[0], batch = try.example, batch[1:]
+		for _, candidate := range e.propose(len(batch), random) {
+			if random.Float64() < e.acceptance(candidate) {
+				batch[0], batch = candidate.example, batch[1:]
 			}
-			budget -= 16 + len(try.objects)
+			budget -= 16 + len(candidate.objects)
 		}
 	}
 	return batch
@@ -160,18 +160,18 @@ type proposal struct {
 // propose returns up to n independent proposals. Nearly every read of an example
 // misses the cache; in short loops of their own, those reads overlap.
 func (e *envelope) propose(n int, random *rand.Rand) []proposal {
-	tries := e.tries[:min(n, len(e.tries))]
-	for i := range tries {
+	proposals := e.proposals[:min(n, len(e.proposals))]
+	for i := range proposals {
 		c := pick(e.cumulative, random)
-		tries[i].cell, tries[i].owner = c, e.cells[c].pick(random)
+		proposals[i].cell, proposals[i].owner = c, e.cells[c].pick(random)
 	}
-	for i := range tries {
-		tries[i].example = int(*tries[i].owner)
+	for i := range proposals {
+		proposals[i].example = int(*proposals[i].owner)
 	}
-	for i := range tries {
-		tries[i].difficulty, tries[i].objects = e.difficulty[tries[i].example], e.objects(tries[i].example)
+	for i := range proposals {
+		proposals[i].difficulty, proposals[i].objects = e.difficulty[proposals[i].example], e.objects(proposals[i].example)
 	}
-	return tries
+	return proposals
 }
 
 func (e *envelope) boundCells() {
@@ -186,22 +186,22 @@ func (e *envelope) boundCells() {
 	}
 }
 
-// chance returns the probability of keeping a proposal. The first factor brings its
+// acceptance returns the probability of keeping a proposal. The first factor brings its
 // cell's bound down to the object's weight, and the second brings the objects'
 // shared weights down to the example's.
-func (e *envelope) chance(try proposal) float64 {
+func (e *envelope) acceptance(candidate proposal) float64 {
 	weight := func(class int32) float64 {
-		return power(e.base(try.difficulty, e.visits[class])/e.top, e.K)
+		return power(e.base(candidate.difficulty, e.visits[class])/e.top, e.K)
 	}
 	var sum float64
-	for _, class := range try.objects {
+	for _, class := range candidate.objects {
 		sum += weight(class)
 	}
 	if sum == 0 {
 		return 0
 	}
-	exact := power(e.baseOf(try.example)/e.top, e.K)
-	return weight(e.cells[try.cell].class) / e.bounds[try.cell] * (exact / (sum * e.share(len(try.objects))))
+	exact := power(e.baseOf(candidate.example)/e.top, e.K)
+	return weight(e.cells[candidate.cell].class) / e.bounds[candidate.cell] * (exact / (sum * e.share(len(candidate.objects))))
 }
 
 // drawFromAll fills the batch the plain way, by computing every weight.

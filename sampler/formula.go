@@ -9,9 +9,9 @@ type formula struct {
 	examples   *Examples
 	difficulty []float64 // scaled, and negated for Inverse
 	present    []int32   // the classes that have objects, if classes matter
-	// classless stands in for the objects of an example that has none, or whose
+	// noClass stands in for the objects of an example that has none, or whose
 	// classes do not matter: one object, of an extra class whose visits stay 0.
-	classless []int32
+	noClass []int32
 
 	visits []float64 // the objects drawn from each class, scaled
 	decay  float64   // exp(−γt)
@@ -33,7 +33,7 @@ func newFormula(examples *Examples, r recipe) formula {
 			}
 		}
 	}
-	f.classless, f.visits = []int32{int32(classes)}, make([]float64, classes+1)
+	f.noClass, f.visits = []int32{int32(classes)}, make([]float64, classes+1)
 	return f
 }
 
@@ -57,7 +57,7 @@ func (f *formula) objects(i int) []int32 {
 			return objects
 		}
 	}
-	return f.classless
+	return f.noClass
 }
 
 // base is the bracket of equation 5. It lies between 0 and 2, and falls as either

@@ -53,14 +53,14 @@ type Settings struct {
 	// Scaling is how difficulties are scaled. Empty means MinMax.
 	Scaling Scaling
 	// Alpha, from 0 to 1, is the part that difficulty plays beside diversity.
-	// Nil means 0.5.
+	// Nil means the paper's 0.5.
 	Alpha *float64
 	// Gamma is how fast the weights even out, per batch; at 0 they never do. Nil
 	// means 5/Steps, which leaves under 1% of the bias at the end of the run, or
 	// without Steps the paper's 6e-5.
 	Gamma *float64
-	// K is how strongly the favoured examples are favoured. It need not be whole.
-	// Zero means 5.
+	// K sharpens the weights, like an inverse temperature. It need not be whole.
+	// Zero means the paper's 5.
 	K float64
 
 	// Start is the easiest share that Classic draws from at first. Zero means 0.2.

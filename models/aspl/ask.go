@@ -9,42 +9,42 @@ import (
 )
 
 const (
-	// maxAsked ends the dispute over a sample on which the oracle keeps changing its mind.
+	// maxAsked stops an inconsistent oracle from using up the budget on one sample.
 	maxAsked = 3
-	// One question in so many looks for a new class. Such questions mostly find odd
-	// members of the known classes, which teach little.
-	scoutEvery = 10
+	// One query in so many looks for a new class. More would be wasted: they mostly
+	// find atypical members of the known classes.
+	exploreEvery = 10
 )
 
-// choose returns the next round's questions. Disputes come first, but take at most
-// half of the round while there are other samples to ask about.
+// choose returns the next round's queries, by margin sampling. Annotations that the
+// SVMs contradict come first, but take at most half of it while other samples remain.
 func (l *Learner) choose() []Query {
-	var disputed, unknown []int
+	var contradicted, unknown []int
 	answered := 0 // samples
 	for i, r := range l.records {
 		answered += min(r.asked, 1)
 		switch {
-		case r.settled:
+		case r.final:
 		case r.annotation == "":
 			unknown = append(unknown, i)
-		case l.settings.Patience > 0 && r.disputes >= l.settings.Patience:
-			disputed = append(disputed, i)
+		case l.settings.Patience > 0 && r.contradictions >= l.settings.Patience:
+			contradicted = append(contradicted, i)
 		}
 	}
-	best, lead := l.certainties()
-	slices.SortStableFunc(disputed, func(a, b int) int { return cmp.Compare(best[b], best[a]) })
-	slices.SortStableFunc(unknown, func(a, b int) int { return cmp.Compare(lead[a], lead[b]) })
-	l.takeTurns(unknown)
+	best, margin := l.margins()
+	slices.SortStableFunc(contradicted, func(a, b int) int { return cmp.Compare(best[b], best[a]) })
+	slices.SortStableFunc(unknown, func(a, b int) int { return cmp.Compare(margin[a], margin[b]) })
+	l.interleaveByClass(unknown)
 	for k := range min(len(unknown), l.settings.Batch) {
-		if rest := unknown[k:]; (answered+k)%scoutEvery == 0 {
-			stranger := slices.MinFunc(rest, func(a, b int) int { return cmp.Compare(best[a], best[b]) })
-			copy(rest[1:], rest[:slices.Index(rest, stranger)])
-			rest[0] = stranger
+		if rest := unknown[k:]; (answered+k)%exploreEvery == 0 {
+			novel := slices.MinFunc(rest, func(a, b int) int { return cmp.Compare(best[a], best[b]) })
+			copy(rest[1:], rest[:slices.Index(rest, novel)])
+			rest[0] = novel
 		}
 	}
 
-	first := min(len(disputed), (l.settings.Batch+1)/2)
-	chosen := slices.Concat(disputed[:first], unknown, disputed[first:])
+	first := min(len(contradicted), (l.settings.Batch+1)/2)
+	chosen := slices.Concat(contradicted[:first], unknown, contradicted[first:])
 	queries := make([]Query, min(len(chosen), l.settings.Batch))
 	for k, i := range chosen[:len(queries)] {
 		queries[k] = Query{Index: i, Disputed: l.records[i].annotation}
@@ -55,35 +55,35 @@ func (l *Learner) choose() []Query {
 	return queries
 }
 
-// certainties returns each sample's best score, and its lead over the second best.
+// margins returns each sample's best score, and its margin over the second best.
 // With fewer than two classes scores mean nothing, and both are drawn at random.
-func (l *Learner) certainties() (best, lead []float64) {
-	best, lead = make([]float64, len(l.records)), make([]float64, len(l.records))
+func (l *Learner) margins() (best, margin []float64) {
+	best, margin = make([]float64, len(l.records)), make([]float64, len(l.records))
 	random := rand.New(rand.NewPCG(l.settings.Seed, uint64(l.rounds)))
 	for i := range best {
 		if len(l.classes) < 2 {
-			best[i], lead[i] = random.Float64(), random.Float64()
+			best[i], margin[i] = random.Float64(), random.Float64()
 			continue
 		}
 		first, second := math.Inf(-1), math.Inf(-1)
 		for _, c := range l.classes {
 			first, second = max(first, c.scores[i]), max(second, min(first, c.scores[i]))
 		}
-		best[i], lead[i] = first, first-second
+		best[i], margin[i] = first, first-second
 	}
-	return best, lead
+	return best, margin
 }
 
-// takeTurns reorders the samples so that each guessed class gives its first, then
-// each its second. The most doubtful samples tend to be of one kind.
-func (l *Learner) takeTurns(samples []int) {
-	turns, taken := make([]int, len(l.records)), map[*class]int{}
+// interleaveByClass reorders the samples so that each guessed class gives its first, then
+// each its second. The smallest margins tend to come from one class.
+func (l *Learner) interleaveByClass(samples []int) {
+	ranks, taken := make([]int, len(l.records)), map[*class]int{}
 	for _, i := range samples {
 		c := l.best(i)
-		turns[i] = taken[c]
+		ranks[i] = taken[c]
 		taken[c]++
 	}
-	slices.SortStableFunc(samples, func(a, b int) int { return turns[a] - turns[b] })
+	slices.SortStableFunc(samples, func(a, b int) int { return ranks[a] - ranks[b] })
 }
 
 // ask puts the next pending question, which stays pending unless it is answered.
@@ -98,8 +98,8 @@ func (l *Learner) ask(ctx context.Context, oracle Oracle) error {
 	}
 	r := &l.records[q.Index]
 	r.asked++
-	r.settled = answer == "" || answer == r.annotation || r.asked >= maxAsked
-	r.annotation, r.disputes = cmp.Or(answer, r.annotation), 0
+	r.final = answer == "" || answer == r.annotation || r.asked >= maxAsked
+	r.annotation, r.contradictions = cmp.Or(answer, r.annotation), 0
 	l.pending, l.stale = l.pending[1:], true
 	return nil
 }

@@ -3,7 +3,7 @@
 //
 // A [Learner] has an SVM for each class against the rest. It gives its own
 // pseudo-labels to the samples that it is sure of, and asks an [Oracle], such as a
-// person, about those that it doubts most. An answer that the SVMs keep disputing
+// person, about the most uncertain. An answer that the SVMs keep contradicting
 // is asked for again, and a label never seen before starts a new SVM.
 //
 // Between questions it minimizes, summed over the classes j,
@@ -70,7 +70,7 @@ func (e *OracleError) Unwrap() error { return e.Err }
 
 // Settings tune a [Learner]. The zero value works.
 type Settings struct {
-	// C is the SVMs' cost. Zero means 4.
+	// C is the SVMs' cost. Zero means 4, the best in the experiments' BenchmarkTuneASPL.
 	C float64
 	// Batch is the number of questions in a round. Zero means 10.
 	Batch int
@@ -78,7 +78,7 @@ type Settings struct {
 	// at most 1, where samples on the boundary begin to count. Nil means 0.5, and 0
 	// means no pseudo-labels.
 	MaxLambda *float64
-	// Patience is the number of rounds in a row that the SVMs must dispute an
+	// Patience is the number of rounds in a row that the SVMs must contradict an
 	// annotation, before it is asked for again. Zero means 2, and a negative number never.
 	Patience int
 	// Seed picks the questions while fewer than two classes are known.
@@ -97,7 +97,7 @@ type Sample struct {
 	Asked int
 	// Label is the annotation, or else the class with the best score.
 	Label string
-	// Weight is the trust in Label: 1 for an annotation, and 0 for a guess that is
+	// Weight is that of Label in training: 1 for an annotation, and 0 for a guess that is
 	// not learnt from.
 	Weight float64
 }
@@ -119,14 +119,14 @@ type Learner struct {
 
 // A record is the history of one sample's annotation.
 type record struct {
-	annotation string
-	asked      int
-	disputes   int  // rounds in a row
-	settled    bool // never to be asked about again
+	annotation     string
+	asked          int
+	contradictions int  // rounds in a row
+	final          bool // never to be asked about again
 }
 
 // New returns a learner on the rows of x. They are centred and scaled as a whole,
-// so their units do not matter, but give the columns like scales. Annotations has
+// so their units do not matter, but give the columns similar scales. Annotations has
 // each row's label, or "" where it is not known; nil means that none is.
 //
 // To carry on in another process, keep the annotations of [Learner.Samples].

@@ -65,7 +65,7 @@ func TestAsksAboutTheSampleThatNoClassClaims(t *testing.T) {
 func TestAsksAboutAStrangerAndThenAboutACloseCall(t *testing.T) {
 	x := mat.NewDense(6, 3, []float64{
 		1, 0, 0, 0, 1, 0, 0, 0, 1,
-		0.46, 0.27, 0.27, // a low best score, with a clear lead
+		0.46, 0.27, 0.27, // a low best score, with a clear margin
 		0.5, 0.49, 0.01, // a higher one, with hardly any
 		0.42, 0.29, 0.29, // the lowest
 	})

@@ -15,10 +15,10 @@ const (
 	// maxClasses is far above what one SVM for each class suits. An oracle that
 	// gives more is answering with something other than classes.
 	maxClasses = 1000
-	// ageStep is the share of the greatest age that a faultless class gains in a round.
+	// ageStep is the share of the greatest age that an always right class gains in a
+	// round, so that pseudo-labels come in over ten rounds or more, as the SVMs improve.
 	ageStep = 0.1
-	// A round ends when no weight moves by more than the tolerance, or after so many
-	// refits. More would only teach the SVMs their own mistakes.
+	// A round ends early, since further refits would teach the SVMs their own mistakes.
 	tolerance     = 0.05
 	maxIterations = 2
 )
@@ -58,7 +58,7 @@ func (l *Learner) train(ctx context.Context) error {
 	}
 	l.classes, l.stale = classes, false
 	l.rounds++
-	l.review()
+	l.evaluate()
 	return nil
 }
 
@@ -114,9 +114,9 @@ func (l *Learner) solve(ctx context.Context, r round) error {
 	return nil
 }
 
-// review counts the disputes, and raises each class's age by its accuracy on its
+// evaluate counts the contradictions, and raises each class's age by its accuracy on its
 // annotations. One class alone is always right, and learns nothing from that.
-func (l *Learner) review() {
+func (l *Learner) evaluate() {
 	if len(l.classes) < 2 {
 		return
 	}
@@ -127,14 +127,14 @@ func (l *Learner) review() {
 			continue
 		}
 		all[r.annotation]++
-		if r.disputes++; l.best(i).name == r.annotation {
-			r.disputes = 0
+		if r.contradictions++; l.best(i).name == r.annotation {
+			r.contradictions = 0
 			right[r.annotation]++
 		}
 	}
-	oldest := *l.settings.MaxLambda
+	maxAge := *l.settings.MaxLambda
 	for _, c := range l.classes {
-		c.age = min(oldest, c.age+ageStep*oldest*right[c.name]/all[c.name])
+		c.age = min(maxAge, c.age+ageStep*maxAge*right[c.name]/all[c.name])
 	}
 }
 
@@ -143,9 +143,9 @@ func (l *Learner) review() {
 type round struct {
 	records []record
 	classes []*class
-	// claimed marks the samples that some class scored over 0 as the round began.
-	// The others are for the oracle: as negatives they would wear every class away.
-	claimed []bool
+	// predicted marks the samples that some class scored over 0 as the round began.
+	// The others are for the oracle: as negatives they would shrink every class.
+	predicted []bool
 }
 
 // start fits the annotations alone. Pseudo-labels from earlier rounds would hold
@@ -153,12 +153,12 @@ type round struct {
 func (r round) start(ctx context.Context) error {
 	r.relabel()
 	weights := make([]float64, r.Len())
-	r.weigh(weights, weights) // nothing is claimed yet
+	r.weigh(weights, weights) // nothing is predicted yet
 	if err := r.Fit(ctx, weights); err != nil {
 		return err
 	}
-	for i := range r.claimed {
-		r.claimed[i] = slices.ContainsFunc(r.classes, func(c *class) bool { return c.scores[i] > 0 })
+	for i := range r.predicted {
+		r.predicted[i] = slices.ContainsFunc(r.classes, func(c *class) bool { return c.scores[i] > 0 })
 	}
 	return nil
 }
@@ -218,7 +218,7 @@ func (r round) weigh(dst, losses []float64) {
 			switch k := j*len(r.records) + i; {
 			case record.annotation != "":
 				dst[k] = 1
-			case c.age == 0 || !r.claimed[i]:
+			case c.age == 0 || !r.predicted[i]:
 				dst[k] = 0
 			default:
 				dst[k] = soft.Weight(losses[k], c.age)
@@ -237,7 +237,7 @@ func (r round) Objective(_, losses []float64, _ float64) (sum float64) {
 		for i, record := range r.records {
 			if loss := losses[j*len(r.records)+i]; record.annotation != "" {
 				sum += loss
-			} else if c.age > 0 && r.claimed[i] {
+			} else if c.age > 0 && r.predicted[i] {
 				sum += soft.Latent(loss, c.age)
 			}
 		}

@@ -105,7 +105,7 @@ type term struct {
 	Weight float64 `json:"weight"`
 }
 
-func (m *annotationModel) score(values description, objects []dataset.Object, effects []float64) float64 {
+func (m *annotationModel) score(values featureVector, objects []dataset.Object, effects []float64) float64 {
 	score := m.Intercept
 	for _, t := range m.Terms {
 		if value := values[slices.Index(featureNames[:], t.Name)]; !math.IsNaN(value) {

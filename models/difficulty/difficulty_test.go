@@ -43,7 +43,7 @@ var busy = []dataset.Object{box(0, 50, 25, 100, 50), box(0, 0, 0, 20, 10), box(2
 func TestFeaturesByHand(t *testing.T) {
 	got := (&reader{}).describe(&setOf(busy).Examples[0])
 	// The last box is cut to 40×20 by the edge.
-	want := description{math.Log(3), math.Log(2), math.Log(0.01), math.Log(0.25*0.04) / 2, (0.45*math.Sqrt2 + 0.4) / 3, 2.0 / 3}
+	want := featureVector{math.Log(3), math.Log(2), math.Log(0.01), math.Log(0.25*0.04) / 2, (0.45*math.Sqrt2 + 0.4) / 3, 2.0 / 3}
 	require.InDeltaSlice(t, want[:], got[:], 1e-12)
 }
 

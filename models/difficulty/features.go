@@ -26,11 +26,11 @@ const (
 // its meaning.
 var featureNames = [numFeatures]string{"log_objects", "log_classes", "log_least_area", "log_class_area", "off_centre", "at_edge"}
 
-// A description is an example's features. One that cannot be known is NaN.
-type description [numFeatures]float64
+// A featureVector is an example's features. One that cannot be known is NaN.
+type featureVector [numFeatures]float64
 
 const (
-	edgeMargin = 0.01 // as a share of the image's side
+	edgeMargin = 0.01 // of the image's side: boxes drawn to the edge miss it by a few pixels
 	leastArea  = 1e-6 // keeps a sliver of a box from deciding the score
 )
 
@@ -72,9 +72,9 @@ func hasBox(object dataset.Object) bool {
 	return !object.Box.Empty() && finite(object.Box.MaxX()) && finite(object.Box.MaxY())
 }
 
-func (r *reader) describe(example *dataset.Example) description {
+func (r *reader) describe(example *dataset.Example) featureVector {
 	unknown := math.NaN()
-	d := description{logLeastArea: unknown, logClassArea: unknown, offCentre: unknown, atEdge: unknown}
+	d := featureVector{logLeastArea: unknown, logClassArea: unknown, offCentre: unknown, atEdge: unknown}
 	classes := distinctClasses(example.Objects)
 	d[logObjects], d[logClasses] = math.Log(float64(max(len(example.Objects), 1))), math.Log(float64(max(len(classes), 1)))
 
@@ -103,7 +103,7 @@ func (r *reader) size(example *dataset.Example, boxed []dataset.Object) (width, 
 }
 
 // measure fills in the features that need boxes.
-func (d *description) measure(boxed []dataset.Object, width, height float64) {
+func (d *featureVector) measure(boxed []dataset.Object, width, height float64) {
 	classes := distinctClasses(boxed)
 	largest := slices.Repeat([]float64{leastArea}, len(classes))
 	least, distances, touching := 1.0, 0.0, 0.0

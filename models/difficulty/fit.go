@@ -145,9 +145,9 @@ func centre(x *mat.Dense, j int) (mean float64) {
 	return mean
 }
 
-// shares returns the scores' ranks, from 0 to 1, which is what a model is fitted to.
+// scaledRanks returns the scores' ranks, from 0 to 1, which is what a model is fitted to.
 // Search times have a long tail, which would otherwise decide the fit.
-func shares(scores []float64) []float64 {
+func scaledRanks(scores []float64) []float64 {
 	ranks := order.Ranks(scores)
 	for i := range ranks {
 		ranks[i] /= float64(len(ranks) - 1)
@@ -156,7 +156,7 @@ func shares(scores []float64) []float64 {
 }
 
 func regress(ctx context.Context, x *mat.Dense, scores []float64, ridge float64) (linear.Plane, error) {
-	ranks := shares(scores)
+	ranks := scaledRanks(scores)
 	model, err := linear.New(x, ranks, linear.Spec{Ridge: ridge})
 	if err != nil {
 		return linear.Plane{}, err

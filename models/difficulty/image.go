@@ -122,7 +122,7 @@ func fitImages(ctx context.Context, set *dataset.Set, scores []float64, settings
 	if err != nil {
 		return nil, err
 	}
-	weights, intercept, err := wideRidge(ctx, rows, shares(scores), ridge)
+	weights, intercept, err := wideRidge(ctx, rows, scaledRanks(scores), ridge)
 	if err != nil {
 		return nil, err
 	}
@@ -151,7 +151,7 @@ func crossValidate(ctx context.Context, rows [][]float32, scores []float64, ridg
 				fitted, fittedScores = append(fitted, rows[i]), append(fittedScores, scores[i])
 			}
 		}
-		weights, _, err := wideRidge(ctx, fitted, shares(fittedScores), ridge)
+		weights, _, err := wideRidge(ctx, fitted, scaledRanks(fittedScores), ridge)
 		if err != nil {
 			return nil, err
 		}

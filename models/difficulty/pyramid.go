@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	defaultSide, leastSide, greatestSide = 224, 64, 1024
+	defaultSide, leastSide, greatestSide = 224, 64, 1024 // 224 is ImageNet's
 	// batchPixels bounds the network's memory, whatever the images' side.
 	batchPixels = 8 * defaultSide * defaultSide
 	// The pyramid has grids of 1×1, 2×2 and 3×3 cells.
@@ -73,11 +73,11 @@ func (n *Network) describe(ctx context.Context, set *dataset.Set, side int, use 
 func load(batch nn.Tensor, examples []dataset.Example) error {
 	side, errs := batch.Shape[1], make([]error, len(examples))
 	var loaders sync.WaitGroup
-	turns := make(chan struct{}, 8) // a photograph can be far larger than its place in the batch
+	slots := make(chan struct{}, 8) // a photograph can be far larger than its place in the batch
 	for i := range examples {
 		loaders.Go(func() {
-			turns <- struct{}{}
-			defer func() { <-turns }()
+			slots <- struct{}{}
+			defer func() { <-slots }()
 			var whole *image.RGBA
 			if whole, errs[i] = examples[i].Image(); errs[i] != nil {
 				return

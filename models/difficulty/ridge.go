@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/blas/blas32"
 )
 
-// The solver stops when its residual has shrunk by this factor.
+// The solver stops when its residual has shrunk by this factor, near float32's limit.
 const (
 	ridgeTolerance = 1e-5
 	ridgeSteps     = 5000
@@ -37,18 +37,18 @@ func wideRidge(ctx context.Context, rows [][]float32, y []float64, penalty float
 		}
 	}
 
-	weights, residual, bent := make([]float32, columns), make([]float32, columns), make([]float32, columns)
+	weights, residual, product := make([]float32, columns), make([]float32, columns), make([]float32, columns)
 	gather(residual, func(i int, _ []float32) float64 { return y[i] - meanY })
 	direction, left := slices.Clone(residual), dot(residual, residual)
 	for step, enough := 0, left*ridgeTolerance*ridgeTolerance; left > enough; step++ {
 		if err := ctx.Err(); err != nil {
 			return nil, 0, err
 		}
-		gather(bent, func(_ int, row []float32) float64 { return dot(row, direction) })
-		axpy(bent, float32(penalty), direction)
-		length, before := left/dot(direction, bent), left
+		gather(product, func(_ int, row []float32) float64 { return dot(row, direction) })
+		axpy(product, float32(penalty), direction)
+		length, before := left/dot(direction, product), left
 		axpy(weights, float32(length), direction)
-		axpy(residual, float32(-length), bent)
+		axpy(residual, float32(-length), product)
 		if left = dot(residual, residual); step == ridgeSteps || !finite(left) {
 			return nil, 0, fmt.Errorf("the fit does not converge with a ridge of %v; try one nearer to 1", penalty)
 		}

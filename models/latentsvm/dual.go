@@ -46,16 +46,16 @@ func (s sparse) squaredDistance(other sparse) (sum float64) {
 	return sum
 }
 
-// A plane is one (y, h) of an example, with its share of the example's cost.
+// A plane is one (y, h) of an example, a cutting plane, with its dual variable.
 type plane struct {
 	features    sparse
-	loss, share float64
+	loss, alpha float64
 }
 
 func (p plane) score(w []float64) float64 { return p.loss + p.features.dot(w) }
 
 // A block is one example's planes. The first is the truth at its imputed value, and
-// the shares sum to 1.
+// the alphas sum to 1.
 type block struct {
 	planes []plane
 	cost   float64
@@ -63,29 +63,29 @@ type block struct {
 
 func (b *block) truth() sparse { return b.planes[0].features }
 
-// add keeps a copy of the rival if it beats the known planes under w, in place of
-// those that have no share. It returns the slack.
-func (b *block) add(rival plane, w []float64) (slack float64) {
+// add keeps a copy of a plane that is more violated under w than the known ones, in
+// place of those that are inactive. It returns the slack.
+func (b *block) add(violated plane, w []float64) (slack float64) {
 	truth := b.planes[0].score(w)
 	top := truth
 	for _, p := range b.planes[1:] {
 		top = max(top, p.score(w))
 	}
-	score := rival.score(w)
+	score := violated.score(w)
 	if score <= top {
 		return top - truth
 	}
-	rivals := slices.DeleteFunc(b.planes[1:], func(p plane) bool { return p.share == 0 })
-	rival.features = slices.Clone(rival.features)
-	b.planes = append(b.planes[:1+len(rivals)], rival)
+	others := slices.DeleteFunc(b.planes[1:], func(p plane) bool { return p.alpha == 0 })
+	violated.features = slices.Clone(violated.features)
+	b.planes = append(b.planes[:1+len(others)], violated)
 	return score - truth
 }
 
 // A dual is the dual of the convex problem, over the planes found so far:
 //
-//	maximize Σ costᵢ·shareᵢₖ·lossᵢₖ − ½‖w‖², where w = Σ costᵢ·shareᵢₖ·(truthᵢ − featuresᵢₖ)
+//	maximize Σ costᵢ·αᵢₖ·lossᵢₖ − ½‖w‖², where w = Σ costᵢ·αᵢₖ·(truthᵢ − featuresᵢₖ)
 //
-// Its shares stay feasible when costs or imputations change, so each problem starts
+// Its alphas stay feasible when costs or imputations change, so each problem starts
 // from the last one's solution.
 type dual struct {
 	blocks []block
@@ -97,12 +97,12 @@ type dual struct {
 func newDual(n, dimension int) *dual {
 	d := &dual{blocks: make([]block, n), w: make([]float64, dimension), rng: rand.New(rand.NewPCG(1, 1))}
 	for i := range d.blocks {
-		d.blocks[i].planes = []plane{{share: 1}}
+		d.blocks[i].planes = []plane{{alpha: 1}}
 	}
 	return d
 }
 
-// setCosts prices each example's slack, and rebuilds w.
+// setCosts sets the cost of each example's slack, and rebuilds w.
 func (d *dual) setCosts(weights []float64, cost float64) {
 	clear(d.w)
 	d.order = d.order[:0]
@@ -111,13 +111,13 @@ func (d *dual) setCosts(weights []float64, cost float64) {
 		if b.cost = cost * weights[i]; b.cost == 0 {
 			// It comes back in as an example that was never seen.
 			b.planes = b.planes[:1]
-			b.planes[0].share = 1
+			b.planes[0].alpha = 1
 			continue
 		}
 		d.order = append(d.order, i)
-		b.truth().addTo(d.w, b.cost*(1-b.planes[0].share))
+		b.truth().addTo(d.w, b.cost*(1-b.planes[0].alpha))
 		for _, p := range b.planes[1:] {
-			p.features.addTo(d.w, -b.cost*p.share)
+			p.features.addTo(d.w, -b.cost*p.alpha)
 		}
 	}
 }
@@ -127,7 +127,7 @@ func (d *dual) value() float64 {
 	sum := -floats.Dot(d.w, d.w) / 2
 	for _, b := range d.blocks {
 		for _, p := range b.planes {
-			sum += b.cost * p.share * p.loss
+			sum += b.cost * p.alpha * p.loss
 		}
 	}
 	return sum
@@ -136,7 +136,7 @@ func (d *dual) value() float64 {
 // ascend sweeps the examples until the gap over the known planes is within the given
 // one, and returns the dual's value.
 func (d *dual) ascend(gap float64) float64 {
-	const maxSweeps = 100
+	const maxSweeps = 100 // the caller checks the true gap, and comes back if need be
 	for range maxSweeps {
 		// A fixed order can be very slow, so the sweeps take a fixed sequence of shuffles.
 		d.rng.Shuffle(len(d.order), func(i, j int) { d.order[i], d.order[j] = d.order[j], d.order[i] })
@@ -151,8 +151,8 @@ func (d *dual) ascend(gap float64) float64 {
 	return d.value()
 }
 
-// step moves share from the lowest-scoring plane that has some to the highest, as far
-// as pays. It returns the example's part of the duality gap before that.
+// step moves alpha from the lowest-scoring plane that has some to the highest, by an
+// exact line search. It returns the example's part of the duality gap before that.
 func (b *block) step(w []float64) (gap float64) {
 	if len(b.planes) == 1 {
 		return 0
@@ -162,20 +162,20 @@ func (b *block) step(w []float64) (gap float64) {
 	for k := range b.planes {
 		p := &b.planes[k]
 		score := p.score(w)
-		mean += p.share * score
+		mean += p.alpha * score
 		if score > high {
 			up, high = p, score
 		}
-		if score < low && p.share > 0 {
+		if score < low && p.alpha > 0 {
 			down, low = p, score
 		}
 	}
 	if up == nil || down == nil || high <= low {
 		return 0
 	}
-	// Planes with equal features divide by 0, and the whole share moves.
-	moved := min(down.share, (high-low)/(b.cost*up.features.squaredDistance(down.features)))
-	up.share, down.share = up.share+moved, down.share-moved
+	// Planes with equal features divide by 0, and the whole alpha moves.
+	moved := min(down.alpha, (high-low)/(b.cost*up.features.squaredDistance(down.features)))
+	up.alpha, down.alpha = up.alpha+moved, down.alpha-moved
 	up.features.addTo(w, -b.cost*moved)
 	down.features.addTo(w, b.cost*moved)
 	return b.cost * (high - mean)

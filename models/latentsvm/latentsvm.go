@@ -44,7 +44,7 @@ type Task[X, Y, H any] interface {
 	Loss(truth, y Y, h H) float64
 	// Impute returns the h that maximizes w·Φ(x, y, h).
 	Impute(w []float64, x X, y Y) (H, error)
-	// Rival returns the y and h that maximize Δ(truth, y, h) + w·Φ(x, y, h).
+	// Rival is loss-augmented inference: the y and h that maximize Δ(truth, y, h) + w·Φ(x, y, h).
 	Rival(w []float64, x X, truth Y) (Y, H, error)
 }
 
@@ -158,8 +158,8 @@ func (s Settings) pace(ctx context.Context, model mm.Model) (*mm.Result, error) 
 		if !ok || none.ByPrior || s.Pace != nil {
 			return solved, err
 		}
-		// Fewer examples pay for a shorter w, which can lift every slack past λ. The
-		// default pace then begins again, older.
+		// With fewer examples w is shorter, which can lift every slack past λ. The
+		// default pace then restarts from a larger λ.
 		problem.Pace = mm.Geometric{Until: 1, Lambda: 2 * max(none.Lambda, none.LeastLoss)}
 	}
 }

@@ -14,7 +14,7 @@ import (
 type model[X, Y, H any] struct {
 	task     Task[X, Y, H]
 	examples []Example[X, Y, H]
-	// cost is C/n, the price of one example's slack.
+	// cost is C/n, the cost of one example's slack.
 	cost, tolerance float64
 
 	w, slacks []float64
@@ -28,7 +28,7 @@ type model[X, Y, H any] struct {
 
 const (
 	maxDimension = 1 << 28
-	// maxSearches limits the passes of Rival in one convex problem.
+	// maxSearches ends the cutting planes on a task whose maximizations are inexact.
 	maxSearches = 500
 )
 
@@ -118,22 +118,22 @@ func (m *model[X, Y, H]) solve(ctx context.Context, weights []float64) (solved b
 	return false, nil
 }
 
-// search finds each example's rival under w, adds it to the dual's planes, and
-// writes the slacks.
+// search does loss-augmented inference under w, adds each example's most violated
+// plane to the dual, and writes the slacks.
 func (m *model[X, Y, H]) search(w, slacks []float64) error {
 	for i, e := range m.examples {
 		y, h, err := m.task.Rival(w, e.Input, e.Label)
 		if err != nil {
 			return &ExampleError{i, err}
 		}
-		rival := plane{loss: m.task.Loss(e.Label, y, h)}
-		if !(rival.loss >= 0 && rival.loss <= largest) {
-			return &ExampleError{i, fmt.Errorf("the loss is %v; it must lie between 0 and %v", rival.loss, largest)}
+		violated := plane{loss: m.task.Loss(e.Label, y, h)}
+		if !(violated.loss >= 0 && violated.loss <= largest) {
+			return &ExampleError{i, fmt.Errorf("the loss is %v; it must lie between 0 and %v", violated.loss, largest)}
 		}
-		if rival.features, err = m.features(e.Input, y, h); err != nil {
+		if violated.features, err = m.features(e.Input, y, h); err != nil {
 			return &ExampleError{i, err}
 		}
-		slacks[i] = m.dual.blocks[i].add(rival, w)
+		slacks[i] = m.dual.blocks[i].add(violated, w)
 	}
 	return nil
 }

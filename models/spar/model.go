@@ -15,16 +15,16 @@ import (
 )
 
 const (
-	// negativesPerPositive is the size of the first sample of the tail.
+	// negativesPerPositive sizes the first negatives: they are plentiful, and more varied.
 	negativesPerPositive = 5
-	// firstShare is the first ranking's share in the one that a pace takes its labels
+	// initialShare is the first ranking's share in the one that a pace takes its labels
 	// from. SVMs that chose their own examples would drift to some other cluster.
-	firstShare = 0.7
+	initialShare = 0.7
 	// cutoff is the greatest admitted loss: that of a positive on the boundary.
 	cutoff = 1
-	// handicap is added to the loss of an item that is held back.
-	handicap = 4 * cutoff
-	// A pace has converged when no weight moves by more than the tolerance.
+	// heldBackLoss is added to the loss of a held-back item, to put it far past the cutoff.
+	heldBackLoss = 4 * cutoff
+	// The tolerance on the weights is coarse, since only the ranking is wanted.
 	tolerance     = 0.02
 	maxIterations = 30
 )
@@ -36,13 +36,13 @@ type model struct {
 	scores   [][]float64 // by modality
 	mean     []float64   // over the modalities
 	positive []bool
-	lesson
+	stage
 }
 
-// A lesson is what one pace fixes, so that it has one objective.
-type lesson struct {
-	// floor is the least size of either class.
-	floor int
+// A stage is what one pace fixes, so that it has one objective.
+type stage struct {
+	// minClassSize is the least size of either class.
+	minClassSize int
 	// negativeCost makes the two classes count alike. A positive costs 1.
 	negativeCost float64
 	heldBack     []bool
@@ -50,7 +50,7 @@ type lesson struct {
 
 func newModel(modalities []*mat.Dense, c float64) (*model, error) {
 	n, _ := modalities[0].Dims()
-	m := &model{mean: make([]float64, n), positive: make([]bool, n), lesson: lesson{heldBack: make([]bool, n)}}
+	m := &model{mean: make([]float64, n), positive: make([]bool, n), stage: stage{heldBack: make([]bool, n)}}
 	for j, x := range modalities {
 		z, _ := features.Scale(x)
 		svm, err := linear.NewSVM(z, c)
@@ -78,20 +78,20 @@ func (m *model) start(ranking []int, positives int, seed uint64) []float64 {
 	return weights
 }
 
-// divide sets a pace's labels and lesson: the top of the ranking is positive, as
+// pseudoLabel sets a pace's labels and stage: the top of the ranking is positive, as
 // many under it are held back, and the rest is negative.
-func (m *model) divide(ranking []int, positives int) {
+func (m *model) pseudoLabel(ranking []int, positives int) {
 	firstNegative := min(2*positives, len(ranking)/2)
 	for place, i := range ranking {
 		m.positive[i], m.heldBack[i] = place < positives, place >= positives && place < firstNegative
 	}
-	m.floor, m.negativeCost = positives, float64(positives)/float64(len(ranking)-firstNegative)
+	m.minClassSize, m.negativeCost = positives, float64(positives)/float64(len(ranking)-firstNegative)
 }
 
 // pace alternates the three steps, from the ranking so far.
 func (m *model) pace(ctx context.Context, pace int, ranking []int, s Settings) (*mm.Result, error) {
 	positives := float64(s.Positives) * math.Pow(s.Growth, float64(pace+1)/float64(s.Paces))
-	m.divide(ranking, int(min(math.Round(positives), float64(m.Len()/2))))
+	m.pseudoLabel(ranking, int(min(math.Round(positives), float64(m.Len()/2))))
 	lambda, err := s.Weigher.Age(cutoff)
 	if err != nil {
 		return nil, err
@@ -131,7 +131,7 @@ func (m *model) Len() int { return len(m.positive) }
 func (m *model) Losses(dst []float64) {
 	for i, label := range m.positive {
 		if dst[i] = m.loss(i, label); m.heldBack[i] {
-			dst[i] += handicap
+			dst[i] += heldBackLoss
 		}
 	}
 }
@@ -169,7 +169,7 @@ func (m *model) train(ctx context.Context, weights []float64) error {
 }
 
 // relabel is the y-step. It flips the labels whose loss that lowers, the surest
-// first, for as long as their class stays above the floor. Items that are held
+// first, for as long as their class exceeds its minimum size. Items that are held
 // back take no part, or they could stand in for a class that had lost its own.
 func (m *model) relabel() {
 	gains, sizes := make([]float64, m.Len()), map[bool]int{}
@@ -180,7 +180,7 @@ func (m *model) relabel() {
 		}
 	}
 	for _, i := range descending(gains, nil) {
-		if label := m.positive[i]; gains[i] > 0 && sizes[label] > m.floor {
+		if label := m.positive[i]; gains[i] > 0 && sizes[label] > m.minClassSize {
 			m.positive[i] = !label
 			sizes[label]--
 			sizes[!label]++

@@ -43,7 +43,7 @@ type Problem struct {
 	// Scores give the first ranking: the higher, the better. Only their order matters.
 	Scores []float64
 	// Modalities each have a row of features for each item. A modality is centred
-	// and scaled as a whole, so its units do not matter, but give its columns like scales.
+	// and scaled as a whole, so its units do not matter, but give its columns similar scales.
 	Modalities []*mat.Dense
 }
 
@@ -60,7 +60,7 @@ type Settings struct {
 	// Plain trains once on the first labels, which is pseudo-relevance feedback. It
 	// takes no Growth, Paces or Weigher.
 	Plain bool
-	// C is the SVMs' cost. Zero means 12.
+	// C is the SVMs' cost. Zero means 12, the best in the experiments' BenchmarkTuneSPaR.
 	C float64
 	// Weigher is the v-step. Nil means linear soft weights. For a partial order on
 	// the items' weights, take one from [github.com/go-spl/spl/spcl.New].
@@ -80,7 +80,7 @@ type Result struct {
 	Ranking []int
 	// Scores are the final ones: the higher, the better.
 	Scores []float64
-	// Relevant holds the last pseudo-labels, and Weights the trust in them. A label
+	// Relevant holds the last pseudo-labels, and Weights their weights. A label
 	// of weight 0 was not learnt from, and says nothing.
 	Relevant []bool
 	Weights  []float64
@@ -108,7 +108,7 @@ func Rerank(ctx context.Context, problem Problem, settings Settings) (*Result, e
 		return nil, err
 	}
 	for pace := 0; pace < settings.Paces && !settings.Plain; pace++ {
-		ranking := descending(blend(m.mean, problem.Scores, firstShare), problem.Scores)
+		ranking := descending(blend(m.mean, problem.Scores, initialShare), problem.Scores)
 		solved, err := m.pace(ctx, pace, ranking, settings)
 		if err != nil {
 			return nil, err

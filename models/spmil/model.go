@@ -23,8 +23,8 @@ type model struct {
 	svm      *linear.SVM
 	scores   []float64
 	positive []bool
-	// unsettled says that the last y-step changed a label that has weight.
-	unsettled bool
+	// relabelled says that the last y-step changed a label that has weight.
+	relabelled bool
 }
 
 func newModel(bags []Bag, c float64) (_ *model, err error) {
@@ -68,7 +68,7 @@ func (m *model) start() []float64 {
 		for i, cue := range cues {
 			labels[b][i], weights[b][i] = cue > 0.5, math.Abs(2*cue-1)
 		}
-		// Some instance is positive, however faint the cues.
+		// Some instance is positive, however low the cues.
 		if best := floats.MaxIdx(cues); !labels[b][best] {
 			labels[b][best], weights[b][best] = true, cues[best]
 		}
@@ -76,7 +76,7 @@ func (m *model) start() []float64 {
 	return all
 }
 
-// graph joins the bags' edges, each weighted by the likeness of its ends.
+// graph joins the bags' edges, each weighted by the similarity of its ends.
 func (m *model) graph() (*spcl.Graph, error) {
 	var edges []spcl.Edge
 	var weights []float64
@@ -105,7 +105,7 @@ func (m *model) Fit(ctx context.Context, weights []float64) error {
 		return err
 	}
 	m.svm.Scores(m.scores)
-	m.unsettled = m.relabel(weights)
+	m.relabelled = m.relabel(weights)
 	return nil
 }
 

@@ -10,8 +10,8 @@
 //
 // over an SVM w, the labels y and the weights v in turn, while λ grows. The weights
 // keep doubtful labels out until the SVM is ready for them. Diversity, γ, makes it
-// learn from every bag, not only from the easy ones. Smoothness, μ, gives like
-// weights to like neighbours. With every weight at 1 the method is mi-SVM.
+// learn from every bag, not only from the easy ones. Smoothness, μ, gives similar
+// neighbours similar weights. With every weight at 1 the method is mi-SVM.
 package spmil
 
 import (
@@ -34,7 +34,7 @@ import (
 // A Bag is a set of instances with one label.
 type Bag struct {
 	// Instances has a row of features for each. The features of all bags are centred
-	// and scaled as a whole, so their units do not matter, but give the columns like scales.
+	// and scaled as a whole, so their units do not matter, but give the columns similar scales.
 	Instances *mat.Dense
 	Positive  bool
 	// Cue is a first guess, from 0 to 1, at whether each instance of a positive bag
@@ -42,18 +42,18 @@ type Bag struct {
 	// weights at twice its distance from there. Nil means all 1.
 	Cue []float64
 	// Edges join neighbouring instances, by their rows. An edge of length d has the
-	// weight exp(−d²/2) among the scaled features, so unlike neighbours hardly count.
+	// weight exp(−d²/2) among the scaled features, so dissimilar neighbours hardly count.
 	Edges []spcl.Edge
 }
 
 // Settings tune [Fit]. The zero value works. The age, γ and μ are in units of the
 // hinge loss, which is 1 on the boundary.
 type Settings struct {
-	// C is the SVM's cost. Zero means 3.
+	// C is the SVM's cost. Zero means 3, the best in the experiments' BenchmarkTuneSPMIL.
 	C float64
 	// Regularizer is f. Nil means hard weights.
 	Regularizer regularizer.Regularizer
-	// Pace moves λ. Nil means [mm.Geometric] from 0.6 to 1.35, by a factor of 1.5.
+	// Pace moves λ. Nil means 0.6, 0.9 and 1.35: from within the margin to past the boundary.
 	Pace mm.Pace
 	// Diversity is γ. Nil means 1, and 0 leaves the prior out.
 	Diversity *float64
@@ -73,7 +73,7 @@ type Result struct {
 	Intercept    float64
 	Coefficients []float64
 	// Scores, Positive and Weights are by bag and then by instance. Positive holds
-	// the last labels, and Weights the trust in them.
+	// the last labels, and Weights their weights.
 	Scores   [][]float64
 	Positive [][]bool
 	Weights  [][]float64
@@ -105,7 +105,7 @@ func (e *BagError) Error() string { return fmt.Sprintf("the bag at index %d: %v"
 func (e *BagError) Unwrap() error { return e.Err }
 
 const (
-	// A pace has converged when no weight moves by more than the tolerance.
+	// The tolerance on the weights is coarse, since only labels and scores are wanted.
 	tolerance     = 0.02
 	maxIterations = 50
 )
@@ -161,7 +161,7 @@ func (m *model) solve(ctx context.Context, problem mm.Problem, first []float64, 
 			return recorder(it)
 		}
 	}
-	for m.unsettled && last.Iterations < maxIterations {
+	for m.relabelled && last.Iterations < maxIterations {
 		settings.Starts[0].Weights = solved.Weights
 		more, err := mm.Solve(ctx, problem, settings)
 		if err != nil {
@@ -170,7 +170,7 @@ func (m *model) solve(ctx context.Context, problem mm.Problem, first []float64, 
 		more.Path[0].Iterations += last.Iterations + 1
 		*last, solved.Weights, solved.Status = more.Path[0], more.Weights, more.Status
 	}
-	if m.unsettled {
+	if m.relabelled {
 		solved.Status = mm.IterationLimit
 	}
 	return solved, nil

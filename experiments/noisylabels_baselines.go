@@ -16,13 +16,13 @@ import (
 const (
 	// One of validationFolds is held back to choose a network by, labels as they are.
 	validationFolds = 10
-	stoppingLooks   = 40
+	stoppingChecks  = 40
 	cleanlabFolds   = 3
 )
 
 // stopEarly keeps the best network of one full run.
 func (s noiseStudy) stopEarly(ctx context.Context, images *dataset.Images) (float64, error) {
-	return s.bestValidated(ctx, images, stoppingLooks, s.recipe.Steps)
+	return s.bestValidated(ctx, images, stoppingChecks, s.recipe.Steps)
 }
 
 // chooseLength keeps the best of five runs that together are as long as a full one.
@@ -34,11 +34,11 @@ func (s noiseStudy) chooseLength(ctx context.Context, images *dataset.Images) (f
 
 // bestValidated makes a run of each length, and returns the held-out accuracy of
 // the network that agreed best with the labels of the validation rows.
-func (s noiseStudy) bestValidated(ctx context.Context, images *dataset.Images, looks int, lengths ...int) (accuracy float64, err error) {
+func (s noiseStudy) bestValidated(ctx context.Context, images *dataset.Images, checks int, lengths ...int) (accuracy float64, err error) {
 	training, validation, _ := s.splitFold(images, 0, validationFolds)
 	best := -1.0
 	for _, steps := range lengths {
-		err := s.trainPlainly(ctx, training, steps, looks, func(n plainNetwork) error {
+		err := s.trainPlainly(ctx, training, steps, checks, func(n plainNetwork) error {
 			agreement, err := n.accuracy(validation)
 			if err == nil && agreement > best {
 				best = agreement
