@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/go-spl/spl/internal/pictures"
+	"github.com/go-spl/spl/experiments/internal/pictures"
 	"github.com/go-spl/spl/models/aspl"
 )
 

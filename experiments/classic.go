@@ -1,6 +1,7 @@
 package experiments
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"gonum.org/v1/plot"
 
 	"github.com/go-spl/spl/dataset"
+	csv "github.com/go-spl/spl/dataset/table"
 	"github.com/go-spl/spl/internal/classic"
 	"github.com/go-spl/spl/models/linear"
 	"github.com/go-spl/spl/plots"
@@ -23,7 +25,11 @@ func classicTables(ctx context.Context, settings Settings) (*Report, error) {
 	summary := Table{Name: "classic-tables", Header: []string{"table", "rows", "known outliers", "flagged", "first slope", "by least squares"}}
 	var errs []error
 	for _, table := range classic.Tables() {
-		design, err := table.Design()
+		cells, err := csv.Read(bytes.NewReader(table.CSV), table.Name, csv.Options{})
+		if err != nil {
+			return nil, err
+		}
+		design, err := cells.Design(dataset.Selection{})
 		if err != nil {
 			return nil, err
 		}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/go-spl/spl/internal/hidden"
+	"github.com/go-spl/spl/experiments/internal/hidden"
 	"github.com/go-spl/spl/models/latentsvm"
 )
 

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/go-spl/spl/dataset/idx"
+	"github.com/go-spl/spl/experiments/internal/pictures"
 	"github.com/go-spl/spl/internal/noisy"
-	"github.com/go-spl/spl/internal/pictures"
 )
 
 // A pictureSource gives each seed the labelled images to make its task from.

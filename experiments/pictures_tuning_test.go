@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/go-spl/spl/dataset/idx"
-	"github.com/go-spl/spl/internal/pictures"
+	"github.com/go-spl/spl/experiments/internal/pictures"
 )
 
 // The benchmarks here choose the settings of SPaR, SP-MIL, ASPL and their baselines.

@@ -8,8 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/go-spl/spl/internal/features"
-	"github.com/go-spl/spl/internal/pictures"
+	"github.com/go-spl/spl/experiments/internal/pictures"
 	"github.com/go-spl/spl/mm"
 	"github.com/go-spl/spl/models/spar"
 	"github.com/go-spl/spl/regularizer"
@@ -154,7 +153,7 @@ func (f feedback) rocchio(p spar.Problem) []float64 {
 	ranking, scores := bestFirst(p.Scores), make([]float64, len(p.Scores))
 	top, tail := ranking[:f.positives], ranking[len(ranking)/2:]
 	for _, x := range p.Modalities {
-		z, _ := features.Scale(x)
+		z := pictures.Standardize(x)
 		query := make([]float64, z.RawMatrix().Cols)
 		for _, i := range top {
 			floats.AddScaled(query, 1/float64(len(top)), z.RawRowView(i))

@@ -8,7 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/go-spl/spl/internal/lowrank"
+	"github.com/go-spl/spl/experiments/internal/lowrank"
 	"github.com/go-spl/spl/models/spmf"
 	"github.com/go-spl/spl/plots"
 )

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/go-spl/spl/internal/pictures"
+	"github.com/go-spl/spl/experiments/internal/pictures"
 	"github.com/go-spl/spl/models/spmil"
 	"github.com/go-spl/spl/spcl"
 )

@@ -7,8 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/go-spl/spl/internal/vstep"
 	"github.com/go-spl/spl/spcl/internal/nearest"
+	"github.com/go-spl/spl/spcl/internal/vstep"
 )
 
 // A Graph joins the samples whose weights should be alike, such as neighbours in

@@ -1,6 +1,6 @@
 package spcl
 
-import "github.com/go-spl/spl/internal/isotonic"
+import "github.com/go-spl/spl/spcl/internal/isotonic"
 
 // An Edge joins two samples. In an order, From comes first.
 type Edge struct{ From, To int }

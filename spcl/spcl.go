@@ -21,9 +21,9 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/go-spl/spl/internal/vstep"
 	"github.com/go-spl/spl/mm"
 	"github.com/go-spl/spl/regularizer"
+	"github.com/go-spl/spl/spcl/internal/vstep"
 )
 
 // A Prior is what is known about the weights. The zero value knows nothing, and

@@ -10,11 +10,11 @@
 package spld
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
 
-	"github.com/go-spl/spl/internal/vstep"
 	"github.com/go-spl/spl/mm"
 	"github.com/go-spl/spl/regularizer"
 	"github.com/go-spl/spl/spcl"
@@ -65,23 +65,24 @@ func New(d Diversity, with spcl.Prior) (mm.Prior, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := base.(*vstep.Weigher)
-	if err := d.validate(w); err != nil {
+	if len(d.Groups) == 0 {
+		return nil, errors.New("diversity needs a group for each sample, and there are none")
+	}
+	prior, err := base.(solver).WithGroups(d.Groups, d.Norm == Half, d.Gamma)
+	if err = cmp.Or(err, d.validate(with)); err != nil {
 		return nil, err
 	}
-	w.Samples, w.Groups = len(d.Groups), vstep.NewGroups(d.Groups, d.Norm == Half)
-	if d.Gamma != nil {
-		w.Gamma = new(*d.Gamma)
-	}
-	return w, nil
+	return prior, nil
 }
 
-func (d Diversity) validate(with *vstep.Weigher) error {
+// A solver is what spcl.New returns. All priors are solved as one problem, so it
+// takes the groups too.
+type solver interface {
+	WithGroups(labels []int, half bool, gamma *float64) (mm.Prior, error)
+}
+
+func (d Diversity) validate(with spcl.Prior) error {
 	switch {
-	case len(d.Groups) == 0:
-		return errors.New("diversity needs a group for each sample, and there are none")
-	case with.Samples != 0 && with.Samples != len(d.Groups):
-		return vstep.Mismatch("group labels", len(d.Groups), "samples in the other priors", with.Samples)
 	case d.Gamma != nil && !(*d.Gamma >= 0 && *d.Gamma <= math.MaxFloat64):
 		return fmt.Errorf("the diversity is %v; it must be finite and not negative", *d.Gamma)
 	case d.Norm != "" && d.Norm != L21 && d.Norm != Half:
@@ -95,9 +96,9 @@ func (d Diversity) validate(with *vstep.Weigher) error {
 	}
 	const refusal = "ℓ2,1 diversity cannot be solved exactly with %s; %w"
 	switch {
-	case with.Regularizer != regularizer.Hard{}:
+	case with.Regularizer != nil && with.Regularizer != regularizer.Hard{}:
 		return fmt.Errorf(refusal, "soft weights", ErrNeedsHalf)
-	case with.Region != nil:
+	case with.Costs != nil:
 		return fmt.Errorf(refusal, "a curriculum region", ErrNeedsHalf)
 	case with.Graph != nil:
 		return fmt.Errorf(refusal, "smoothness", ErrNeedsHalf)

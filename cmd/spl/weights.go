@@ -10,7 +10,6 @@ import (
 	"github.com/go-spl/spl/dataset"
 	"github.com/go-spl/spl/internal/output"
 	"github.com/go-spl/spl/internal/priors"
-	"github.com/go-spl/spl/internal/vstep"
 	"github.com/go-spl/spl/latentloss"
 	"github.com/go-spl/spl/mm"
 	"github.com/go-spl/spl/regularizer"
@@ -123,8 +122,8 @@ func (cmd *weightsCommand) weigh(weigher mm.Weigher, r regularizer.Regularizer, 
 	if objective := weigher.Objective(result.Weights, losses, lambda); math.Abs(objective) <= math.MaxFloat64 {
 		result.Objective = &objective
 	}
-	if prior, ok := weigher.(*vstep.Weigher); ok {
-		result.Diversity, result.Budget, result.Smoothness = prior.Gamma, prior.Budget, prior.Mu
+	if prior, ok := weigher.(interface{ Strengths() (_, _, _ *float64) }); ok {
+		result.Diversity, result.Budget, result.Smoothness = prior.Strengths()
 	}
 	return result, nil
 }

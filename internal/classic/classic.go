@@ -1,13 +1,7 @@
 // Package classic embeds small regression tables whose outliers are known.
 package classic
 
-import (
-	"bytes"
-	_ "embed" // for the tables
-
-	"github.com/go-spl/spl/dataset"
-	"github.com/go-spl/spl/dataset/table"
-)
+import _ "embed" // for the tables
 
 var (
 	//go:embed starsCYG.csv
@@ -36,13 +30,4 @@ func Tables() []Table {
 		{"hbk", "Artificial leverage points", "Hawkins, Bradu and Kass (1984), from R's robustbase", hbk, []int{1, 2, 3, 4, 5, 6, 7, 8, 9, 10}},
 		{"stackloss", "Ammonia lost in a plant", "Brownlee (1965), from R's datasets", stackloss, []int{1, 3, 4, 21}},
 	}
-}
-
-// Design reads the table.
-func (t Table) Design() (*dataset.Design, error) {
-	cells, err := table.Read(bytes.NewReader(t.CSV), t.Name, table.Options{})
-	if err != nil {
-		return nil, err
-	}
-	return cells.Design(dataset.Selection{})
 }

@@ -30,8 +30,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/go-spl/spl/internal/features"
 	"github.com/go-spl/spl/mm"
+	"github.com/go-spl/spl/models/internal/features"
 	"github.com/go-spl/spl/models/linear"
 )
 

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/go-spl/spl/internal/features"
 	"github.com/go-spl/spl/mm"
+	"github.com/go-spl/spl/models/internal/features"
 	"github.com/go-spl/spl/models/linear"
 	"github.com/go-spl/spl/regularizer"
 )

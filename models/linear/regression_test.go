@@ -1,6 +1,7 @@
 package linear_test
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"math"
@@ -13,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/go-spl/spl/dataset"
+	csv "github.com/go-spl/spl/dataset/table"
 	"github.com/go-spl/spl/internal/classic"
 	"github.com/go-spl/spl/mm"
 	"github.com/go-spl/spl/models/linear"
@@ -26,7 +28,9 @@ func realTables(t *testing.T) map[string]*dataset.Design {
 	require.NoError(t, err)
 	designs := map[string]*dataset.Design{}
 	for _, table := range append(classic.Tables(), classic.Table{Name: "boston", CSV: boston}) {
-		designs[table.Name], err = table.Design()
+		cells, err := csv.Read(bytes.NewReader(table.CSV), table.Name, csv.Options{})
+		require.NoError(t, err)
+		designs[table.Name], err = cells.Design(dataset.Selection{})
 		require.NoError(t, err)
 	}
 	return designs

@@ -32,9 +32,9 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/go-spl/spl/internal/features"
 	"github.com/go-spl/spl/internal/order"
 	"github.com/go-spl/spl/mm"
+	"github.com/go-spl/spl/models/internal/features"
 	"github.com/go-spl/spl/regularizer"
 )
 

@@ -1,6 +1,7 @@
 package spmf
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,7 +48,7 @@ func newModel(matrix Matrix, rank int, seed uint64) (*model, error) {
 	}
 	n := len(matrix.Entries)
 	m := &model{
-		entries: matrix.Entries, rank: rank, residuals: make([]float64, n), size: 1,
+		entries: matrix.Entries, rank: rank, residuals: make([]float64, n),
 		rows:    newSide(matrix.Entries, matrix.Rows, rank, func(e Entry) (int, int) { return e.Row, e.Column }),
 		columns: newSide(matrix.Entries, matrix.Columns, rank, func(e Entry) (int, int) { return e.Column, e.Row }),
 	}
@@ -57,15 +58,10 @@ func newModel(matrix Matrix, rank int, seed uint64) (*model, error) {
 	if m.parameters = max(0, m.rows.parameters(rank)+m.columns.parameters(rank)-rank*rank); m.parameters >= n {
 		return nil, fmt.Errorf("rank %d has %d free parameters but only %d entries are observed, so any values would fit; lower the rank", rank, m.parameters, n)
 	}
-	sizes := m.residuals[:0]
-	for _, e := range m.entries {
-		if e.Value != 0 {
-			sizes = append(sizes, math.Abs(e.Value))
-		}
+	for i, e := range m.entries {
+		m.residuals[i] = e.Value
 	}
-	if len(sizes) > 0 {
-		m.size = order.Median(sizes, nil)
-	}
+	m.size = cmp.Or(order.Deviation(m.residuals, 0), 1)
 	if m.size < 1/largestValue {
 		return nil, fmt.Errorf("the values are of size %.2g, too small to square; scale them up", m.size)
 	}

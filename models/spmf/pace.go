@@ -12,8 +12,6 @@ import (
 const (
 	// leastNoise, relative to the values, is where residuals are rounding errors.
 	leastNoise = 1e-7
-	// normalMedian is the median size of a normal variable of deviation 1.
-	normalMedian = 0.6745
 	// steady is the relative change at which an estimate of the noise has settled.
 	steady = 0.01
 )
@@ -42,7 +40,7 @@ func (m *model) medianNoise(weights []float64) float64 {
 	}
 	admitted := float64(m.Len()) * float64(len(sizes)) / float64(len(m.probes))
 	matched := min(float64(m.parameters)/admitted, 0.5)
-	return max(order.Quantile(sizes, nil, (1+matched)/2)/normalMedian, leastNoise*m.size)
+	return max(order.Quantile(sizes, nil, (1+matched)/2)/order.NormalQuartile, leastNoise*m.size)
 }
 
 // estimateNoise returns the deviation of the admitted entries' residuals, allowing

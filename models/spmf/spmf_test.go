@@ -12,16 +12,15 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/go-spl/spl/internal/lowrank"
 	"github.com/go-spl/spl/mm"
 	"github.com/go-spl/spl/models/spmf"
 	"github.com/go-spl/spl/regularizer"
 	"github.com/go-spl/spl/spcl"
 )
 
-var small = lowrank.Recipe{Rows: 40, Columns: 30, Rank: 2, Missing: 0.2, Outliers: 0.15, Noise: 0.1}
+var small = recipe{Rows: 40, Columns: 30, Rank: 2, Missing: 0.2, Outliers: 0.15, Noise: 0.1}
 
-func draw(r lowrank.Recipe, seed uint64) lowrank.Problem {
+func draw(r recipe, seed uint64) problem {
 	return r.Draw(rand.New(rand.NewPCG(seed, 0)))
 }
 
@@ -36,7 +35,7 @@ func fit(t *testing.T, x mat.Matrix, settings spmf.Settings) *spmf.Result {
 // value lowered by the ridge.
 func TestPlainFitIsTheShrunkenSVD(t *testing.T) {
 	const ridge = 2
-	x := draw(lowrank.Recipe{Rows: 20, Columns: 12, Rank: 3, Noise: 0.01}, 1).Observed
+	x := draw(recipe{Rows: 20, Columns: 12, Rank: 3, Noise: 0.01}, 1).Observed
 	var svd mat.SVD
 	require.True(t, svd.Factorize(x, mat.SVDThin))
 	values := svd.Values(nil)
@@ -54,10 +53,10 @@ func TestPlainFitIsTheShrunkenSVD(t *testing.T) {
 }
 
 func TestDefaultsComeNearTheOracle(t *testing.T) {
-	clean, exact, short := lowrank.Standard, lowrank.Standard, lowrank.Recipe{Rows: 200, Columns: 12, Rank: 2, Outliers: 0.1, Noise: 0.1}
+	clean, exact, short := standard, standard, recipe{Rows: 200, Columns: 12, Rank: 2, Outliers: 0.1, Noise: 0.1}
 	clean.Outliers, exact.Noise = 0, 0
 	for seed := range uint64(5) {
-		p := draw(lowrank.Standard, seed)
+		p := draw(standard, seed)
 		got := fit(t, p.Observed, spmf.Settings{Rank: 4, Seed: seed})
 		require.Less(t, p.Error(got), 0.065)
 		require.InEpsilon(t, 0.1, got.Scale, 0.1)
@@ -117,7 +116,7 @@ func TestObjectiveFallsWithinEachPace(t *testing.T) {
 // A third of the entries are off by too little to be told from their residuals,
 // but are known to be doubtful.
 func TestCurriculumHoldsBackDoubtfulEntries(t *testing.T) {
-	p := draw(lowrank.Recipe{Rows: 60, Columns: 60, Rank: 2, Noise: 0.1}, 1)
+	p := draw(recipe{Rows: 60, Columns: 60, Rank: 2, Noise: 0.1}, 1)
 	observed, rng := spmf.Observed(p.Observed), rand.New(rand.NewPCG(1, 1))
 	costs := make([]float64, len(observed.Entries))
 	for i := range costs {
@@ -160,7 +159,7 @@ func TestEmptyLinesAreReported(t *testing.T) {
 }
 
 func TestCoresChangeNothing(t *testing.T) {
-	x := draw(lowrank.Recipe{Rows: 400, Columns: 400, Rank: 2, Outliers: 0.1, Noise: 0.1}, 1).Observed
+	x := draw(recipe{Rows: 400, Columns: 400, Rank: 2, Outliers: 0.1, Noise: 0.1}, 1).Observed
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	one := fit(t, x, spmf.Settings{Rank: 2})
 	runtime.GOMAXPROCS(3)

@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/go-spl/spl/internal/features"
+	"github.com/go-spl/spl/models/internal/features"
 	"github.com/go-spl/spl/models/linear"
 	"github.com/go-spl/spl/spcl"
 )

@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/go-spl/spl/internal/pictures"
+	"github.com/go-spl/spl/experiments/internal/pictures"
 )
 
 const (

@@ -3,6 +3,7 @@
 package pictures
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -131,4 +132,21 @@ func Describe(pictures []Picture, kinds ...func(Picture) []float64) *mat.Dense {
 		}
 	}
 	return mat.NewDense(len(pictures), len(all)/len(pictures), all)
+}
+
+// Standardize returns a copy of described pictures whose rows have mean 0 and
+// mean squared length 1. One cost C then suits any stock.
+func Standardize(x *mat.Dense) *mat.Dense {
+	rows, columns := x.Dims()
+	mean, lengths := make([]float64, columns), make([]float64, rows)
+	for i := range rows {
+		floats.AddScaled(mean, 1/float64(rows), x.RawRowView(i))
+	}
+	for i := range rows {
+		lengths[i] = floats.Distance(x.RawRowView(i), mean, 2)
+	}
+	unit := cmp.Or(floats.Norm(lengths, 2)/math.Sqrt(float64(rows)), 1)
+	z := new(mat.Dense)
+	z.Apply(func(_, j int, v float64) float64 { return (v - mean[j]) / unit }, x)
+	return z
 }

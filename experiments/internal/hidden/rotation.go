@@ -6,8 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/go-spl/spl/internal/features"
-	"github.com/go-spl/spl/internal/pictures"
+	"github.com/go-spl/spl/experiments/internal/pictures"
 	"github.com/go-spl/spl/models/latentsvm"
 )
 
@@ -29,7 +28,7 @@ func Rotations(stock *pictures.Stock, rng *rand.Rand) Study[[][]float64] {
 			views = append(views, turn(p, -turnStep*float64(h-turns/2)))
 		}
 	}
-	x, _ := features.Scale(pictures.Describe(views, pictures.Shades, pictures.Edges))
+	x := pictures.Standardize(pictures.Describe(views, pictures.Shades, pictures.Edges))
 	examples := make([]latentsvm.Example[[][]float64, int, int], len(drawn))
 	for i := range examples {
 		examples[i].Label, examples[i].Hidden = labels[i], turns/2

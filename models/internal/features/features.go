@@ -78,16 +78,11 @@ func nearRows(x *mat.Dense) (near [][]float64) {
 	for j := range median {
 		median[j] = order.Median(mat.Col(column, j, x), nil)
 	}
-	distances, apart := make([]float64, rows), make([]float64, 0, rows)
+	distances := make([]float64, rows)
 	for i := range distances {
-		if distances[i] = floats.Distance(x.RawRowView(i), median, 2); distances[i] > 0 {
-			apart = append(apart, distances[i])
-		}
+		distances[i] = floats.Distance(x.RawRowView(i), median, 2)
 	}
-	limit := 0.0
-	if len(apart) > 0 {
-		limit = far * order.Median(apart, nil)
-	}
+	limit := far * order.Deviation(distances, 0)
 	for i, distance := range distances {
 		if distance <= limit {
 			near = append(near, x.RawRowView(i))

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/go-spl/spl/internal/order"
+	"github.com/go-spl/spl/mm"
 )
 
 // Groups are the samples by group, and the norm that rewards their diversity.
@@ -16,8 +17,15 @@ type Groups struct {
 	half bool
 }
 
-// NewGroups gathers the samples that have the same label.
-func NewGroups(labels []int, half bool) *Groups {
+// WithGroups returns the weigher with diversity over the samples that have the same
+// label. It is package spld's way in.
+func (w Weigher) WithGroups(labels []int, half bool, gamma *float64) (mm.Prior, error) {
+	if w.Samples != 0 && w.Samples != len(labels) {
+		return nil, Mismatch("group labels", len(labels), "samples in the other priors", w.Samples)
+	}
+	if gamma != nil {
+		w.Gamma = new(*gamma)
+	}
 	g, number := &Groups{samples: len(labels), half: half}, map[int]int{}
 	for i, label := range labels {
 		k, known := number[label]
@@ -31,7 +39,8 @@ func NewGroups(labels []int, half bool) *Groups {
 	for k, members := range g.members {
 		g.members[k], all = all[:len(members)], all[len(members):]
 	}
-	return g
+	w.Samples, w.Groups = len(labels), g
+	return &w, nil
 }
 
 func (g *Groups) norm(weights []float64) (norm float64) {

@@ -13,10 +13,10 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/go-spl/spl/internal/isotonic"
 	"github.com/go-spl/spl/internal/search"
 	"github.com/go-spl/spl/mm"
 	"github.com/go-spl/spl/regularizer"
+	"github.com/go-spl/spl/spcl/internal/isotonic"
 )
 
 // A Weigher is an [mm.Prior]. It is never changed once made, so it is safe for
@@ -38,6 +38,10 @@ type Weigher struct {
 
 // Age implements [mm.Weigher].
 func (w *Weigher) Age(loss float64) (float64, error) { return regularizer.Age(w.Regularizer, loss) }
+
+// Strengths returns γ, c and μ, for the command to print. At has settled those
+// that follow the pace.
+func (w *Weigher) Strengths() (gamma, budget, mu *float64) { return w.Gamma, w.Budget, w.Mu }
 
 // At implements [mm.Prior]. The weigher that it returns is a *Weigher.
 func (w *Weigher) At(s mm.Stage) (mm.Weigher, float64, error) {

@@ -1,6 +1,6 @@
 package isotonic
 
-import "github.com/go-spl/spl/internal/disjoint"
+import "github.com/go-spl/spl/spcl/internal/disjoint"
 
 // A block is a part of a DAG that can be fitted on its own. Its nodes are
 // numbered from 0 and lie side by side, so a small block stays in the cache.

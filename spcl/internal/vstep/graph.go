@@ -1,6 +1,6 @@
 package vstep
 
-import "github.com/go-spl/spl/internal/disjoint"
+import "github.com/go-spl/spl/spcl/internal/disjoint"
 
 // A Graph is the weighted edges of a Laplacian L.
 type Graph struct {
