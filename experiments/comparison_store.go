@@ -1,6 +1,7 @@
 package experiments
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -12,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/go-spl/spl/internal/device"
@@ -24,7 +26,7 @@ const (
 )
 
 // A trialStore keeps finished trials, a file for each. Its folder is named after
-// all that they depend on, so trials of other settings or data lie elsewhere.
+// all that they depend on, so trials of other settings, data or code lie elsewhere.
 // Without a folder it keeps nothing.
 type trialStore struct{ dir string }
 
@@ -35,16 +37,27 @@ type savedTrial struct {
 	outcome
 }
 
+// program returns the digest of the running program. Nothing less tells whether an
+// algorithm has changed, as a number raised by hand is forgotten.
+var program = sync.OnceValues(func() ([sha256.Size]byte, error) {
+	path, err := os.Executable()
+	content, readErr := os.ReadFile(path)
+	return sha256.Sum256(content), cmp.Or(err, readErr)
+})
+
 func openTrialStore(ctx context.Context, c comparison, settings Settings) (trialStore, error) {
 	if settings.Out == "" {
 		return trialStore{}, nil
 	}
-	digest := sha256.New()
-	kind := ""
+	code, err := program()
+	if err != nil {
+		return trialStore{}, err
+	}
+	digest, kind := sha256.New(), ""
 	if (device.Settings{Name: settings.Device}).GPU() {
 		kind = "cuda" // whatever its number, so that a comparison can go on where there is room
 	}
-	fmt.Fprintf(digest, "%q %q %d\n", c.recipe, kind, settings.Steps)
+	fmt.Fprintf(digest, "%x %q %q %d\n", code, c.recipe, kind, settings.Steps)
 	if settings.Data != "" {
 		seen := map[string]bool{}
 		if out, err := realPath(settings.Out); err == nil { // the results may lie among the data

@@ -87,6 +87,11 @@ func TestComparisonResumesAndNeverMixes(t *testing.T) {
 	run(20, func(*Settings) { write("2") })
 	run(0, func(*Settings) { write("1") })
 	run(20, func(*Settings) { c.recipe = "another" })
+
+	this := program
+	t.Cleanup(func() { program = this })
+	run(20, func(*Settings) { program = func() ([32]byte, error) { return [32]byte{1}, nil } })
+	run(0, func(*Settings) { program = this })
 }
 
 func TestComparisonReadsKeptTrials(t *testing.T) {

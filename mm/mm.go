@@ -48,6 +48,14 @@ type Parametric interface {
 	SetParameters([]float64)
 }
 
+// An Adaptive model has settings of its own that follow the pace, such as a penalty
+// that shrinks with the noise. Within a pace they hold, so that it has one objective.
+type Adaptive interface {
+	Model
+	// Adapt is called as each pace begins, with the progress that the pace saw.
+	Adapt(p Progress)
+}
+
 // A Weigher is the v-step. [Plain] makes one from a regularizer, and packages
 // spcl and spld make ones that are a [Prior].
 type Weigher interface {

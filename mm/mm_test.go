@@ -244,3 +244,30 @@ func BenchmarkPlainStep(b *testing.B) {
 		}
 	}
 }
+
+func TestPacesTakeANilWeigherForHardWeights(t *testing.T) {
+	for _, pace := range []mm.Pace{mm.Fixed{Lambda: 1}, mm.Cutoff{Loss: 2}, mm.Geometric{}, mm.Share{}, mm.Scale{}} {
+		for paces := range 3 {
+			p := mm.Progress{Paces: paces, Lambda: 1, Losses: []float64{0, 1, 2, 50}, Weights: []float64{1, 1, 1, 0}}
+			got, _, err := pace.Next(p)
+			require.NoError(t, err)
+			p.Weigher = mm.Plain(regularizer.Hard{})
+			want, _, _ := pace.Next(p)
+			require.Equal(t, want, got, "%T", pace)
+		}
+	}
+}
+
+// adaptive notes the ages from which its paces began.
+type adaptive struct {
+	fixedLosses
+	ages []float64
+}
+
+func (a *adaptive) Adapt(p mm.Progress) { a.ages = append(a.ages, p.Lambda) }
+
+func TestAnAdaptiveModelIsToldOfEachPace(t *testing.T) {
+	model := &adaptive{fixedLosses: fixedLosses{1, 2, 30}}
+	solve(t, mm.Problem{Model: model, Pace: mm.Geometric{Lambda: 1, Factor: 2, MaxLambda: 4}}, mm.Settings{})
+	require.Equal(t, []float64{0, 1, 2}, model.ages)
+}

@@ -13,7 +13,7 @@ import (
 // [Progress], so saving its Paces and Lambda saves their state.
 type Pace interface {
 	// Next returns the next λ, or done to stop at the last one. It must not be
-	// done before its first pace, nor change the slices in p.
+	// done before its first pace, nor change the model or the slices in p.
 	Next(p Progress) (lambda float64, done bool, err error)
 }
 
@@ -28,9 +28,11 @@ type Progress struct {
 	Losses, Weights []float64
 	// SampleWeights are the problem's; nil means all 1.
 	SampleWeights []float64
-	// Weigher turns a loss into the age that admits it.
+	// Weigher turns a loss into the age that admits it. Nil means hard weights.
 	Weigher Weigher
 }
+
+func (p Progress) age(loss float64) (float64, error) { return cmp.Or(p.Weigher, Plain(nil)).Age(loss) }
 
 // Admitted returns the share of the samples whose weight is at least one half.
 func (p Progress) Admitted() float64 {
@@ -54,10 +56,7 @@ func (p Progress) Admit(share float64) (float64, error) {
 	if len(p.Losses) == 0 {
 		return 0, errNoSamples
 	}
-	if p.Weigher == nil {
-		p.Weigher = Plain(nil)
-	}
-	return p.Weigher.Age(order.Quantile(p.Losses, p.SampleWeights, share))
+	return p.age(order.Quantile(p.Losses, p.SampleWeights, share))
 }
 
 // reached reports whether the last pace admitted the share, or would have but for
@@ -93,7 +92,7 @@ type Cutoff struct{ Loss float64 }
 
 // Next implements [Pace].
 func (c Cutoff) Next(p Progress) (float64, bool, error) {
-	lambda, err := p.Weigher.Age(c.Loss)
+	lambda, err := p.age(c.Loss)
 	return lambda, p.Paces > 0, err
 }
 
@@ -144,7 +143,7 @@ func (g Geometric) first(p Progress, share float64) (float64, error) {
 	if err != nil || math.IsInf(least, 1) {
 		return lambda, err
 	}
-	floor, err := p.Weigher.Age(least / 2)
+	floor, err := p.age(least / 2)
 	return max(lambda, floor), err
 }
 

@@ -48,7 +48,7 @@ func (s Scale) Next(p Progress) (float64, bool, error) {
 	z := min(s.cutoff(), 6)
 	t := distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(distuv.UnitNormal.CDF(z))
 	limit := min(max(t, s.cutoff()), 4*s.cutoff()) * max(sigma, s.Floor)
-	lambda, err := p.Weigher.Age(limit * limit)
+	lambda, err := p.age(limit * limit)
 	if p.Paces > 1 { // the first age came from the start, which may have been far off
 		least = max(least, p.Lambda)
 	}

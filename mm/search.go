@@ -30,6 +30,9 @@ func (s *solver) run(ctx context.Context, start int) (ending, error) {
 			result.Status = PaceLimit
 			return ending{result, now, s.penalty()}, nil
 		}
+		if model, ok := s.Model.(Adaptive); ok {
+			model.Adapt(p)
+		}
 		p.Lambda, now.asked = lambda, lambda
 		if now.Weigher, now.lambda, err = (Stage{Losses: p.Losses, Lambda: lambda}).Weigher(s.Weigher); err != nil {
 			return ending{}, err

@@ -51,9 +51,6 @@ func classify(ctx context.Context, x *mat.Dense, y []float64, settings Settings)
 	if c.classesAdmitted(nil) < 2 {
 		return nil, errors.New("the sample weights leave only one class")
 	}
-	if _, ok := c.Pace.(mm.Scale); ok {
-		return nil, errors.New("the scale pace needs the squared loss")
-	}
 	c.standardize(x)
 	screened, err := c.screen(ctx)
 	if err != nil {

@@ -159,7 +159,6 @@ func TestClassifierErrors(t *testing.T) {
 		refused([]float64{1, 1}, settings, "fewer than two classes")
 		y := []float64{0, 0, 0, 0, 1}
 		refused(y, Settings{Spec: settings.Spec, SampleWeights: []float64{1, 1, 1, 1, 0}}, "only one class")
-		refused(y, Settings{Spec: settings.Spec, Pace: mm.Scale{}}, "squared loss")
 		refused(y, Settings{Spec: settings.Spec, Pace: mm.Share{To: 0.5}}, "fewer than two classes admitted")
 
 		ctx, cancel := context.WithCancel(t.Context())
@@ -179,4 +178,19 @@ func BenchmarkClassify(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestClassifierTakesTheScalePaceByValueOrPointer(t *testing.T) {
+	x, y := mat.NewDense(40, 1, nil), make([]float64, 40)
+	for i := range y {
+		x.Set(i, 0, float64(i%2)+math.Sin(float64(i)))
+		y[i] = float64(i % 2)
+	}
+	eachClassifier(t, func(t *testing.T, settings Settings) {
+		byValue, err := Fit(t.Context(), x, y, Settings{Spec: settings.Spec, Pace: mm.Scale{}})
+		require.NoError(t, err)
+		byPointer, err := Fit(t.Context(), x, y, Settings{Spec: settings.Spec, Pace: &mm.Scale{}})
+		require.NoError(t, err)
+		assert.Equal(t, byPointer.Weights, byValue.Weights)
+	})
 }

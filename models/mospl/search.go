@@ -2,6 +2,7 @@ package mospl
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -45,18 +46,17 @@ func (s *search) begin(ctx context.Context, starts []mm.Start) error {
 		starts = []mm.Start{{}}
 	}
 	for i, start := range starts {
-		first := firstFit{search: s}
-		_, err := mm.Solve(ctx, mm.Problem{Model: s.model, Pace: &first}, mm.Settings{Starts: []mm.Start{start}})
-		if first.found == nil {
+		first, err := s.start(ctx, start)
+		if err != nil {
 			return fmt.Errorf("trying the start at index %d: %w", i, err)
 		}
 		if start.Parameters == nil {
 			s.fits++
 		}
 		for slot := i % len(s.slots); slot < len(s.slots); slot += len(starts) {
-			s.offer(first.found, slot, 0)
+			s.offer(first, slot, 0)
 		}
-		if err := s.settle(ctx, first.found); err != nil {
+		if err := s.settle(ctx, first); err != nil {
 			return err
 		}
 	}
@@ -89,16 +89,14 @@ func (s *search) refit(ctx context.Context, lender *candidate, slot int) (*candi
 	return s.fit(ctx, weights)
 }
 
-// firstFit is a pace that notes the start and goes no further, so mm.Solve checks
-// and applies a start just as it does its own.
-type firstFit struct {
-	*search
-	found *candidate
-}
-
-func (f *firstFit) Next(mm.Progress) (lambda float64, done bool, err error) {
-	f.found, err = f.snapshot()
-	return 0, true, err
+// start has mm.Solve check and apply a start, and ends its search at the first v-step.
+func (s *search) start(ctx context.Context, start mm.Start) (*candidate, error) {
+	started := errors.New("started")
+	settings := mm.Settings{Starts: []mm.Start{start}, Recorder: func(mm.Iteration) error { return started }}
+	if _, err := mm.Solve(ctx, mm.Problem{Model: s.model, Pace: mm.Fixed{Lambda: math.MaxFloat64}}, settings); !errors.Is(err, started) {
+		return nil, err
+	}
+	return s.snapshot()
 }
 
 // generation lets each slot refit from each fit around it that it has not yet tried.

@@ -87,18 +87,20 @@ func (m *model) Losses(dst []float64) {
 	}
 }
 
-func (m *model) lossOf(residual float64) float64 {
+func (m *model) lossOf(residual float64) float64 { return m.lossAt(residual, m.noise) }
+
+func (m *model) lossAt(residual, noise float64) float64 {
 	if m.loss == Squared {
 		return residual * residual
 	}
-	if size := math.Abs(residual); size > m.corner() {
-		return size - m.corner()/2
+	if size := math.Abs(residual); size > corner(noise) {
+		return size - corner(noise)/2
 	}
-	return residual * residual / (2 * m.corner())
+	return residual * residual / (2 * corner(noise))
 }
 
 // corner is the residual up to which the absolute loss is a parabola.
-func (m *model) corner() float64 { return m.noise / 10 }
+func corner(noise float64) float64 { return noise / 10 }
 
 func (m *model) Penalty() float64 {
 	return m.ridge * (floats.Dot(m.rows.factors, m.rows.factors) + floats.Dot(m.columns.factors, m.columns.factors))
@@ -133,7 +135,7 @@ func (m *model) squaredWeights(weights []float64) []float64 {
 		m.reweighted = make([]float64, m.Len())
 	}
 	for i, r := range m.residuals {
-		m.reweighted[i] = weights[i] / (2 * max(math.Abs(r), m.corner()))
+		m.reweighted[i] = weights[i] / (2 * max(math.Abs(r), corner(m.noise)))
 	}
 	return m.reweighted
 }

@@ -74,62 +74,73 @@ func (m *model) within(cutoff float64) []float64 {
 // errors. Huber's weights bound each entry's pull from the very first sweep.
 func (m *model) start(ctx context.Context) error {
 	m.loss, m.sweeps = Squared, 1
-	pace, weigher := &shrinkingPace{model: m}, mm.Plain(regularizer.Huber{})
+	shrinking, weigher := &shrinking{model: m}, mm.Plain(regularizer.Huber{})
 	losses, weights := make([]float64, m.Len()), make([]float64, m.Len())
 	m.Losses(losses)
-	if err := weigher.Weigh(weights, losses, pace.follow(m.size)); err != nil {
+	shrinking.follow(m.size)
+	if err := weigher.Weigh(weights, losses, huberAge(m.size)); err != nil {
 		return err
 	}
-	_, err := mm.Solve(ctx, mm.Problem{Model: m, Weigher: weigher, Pace: pace},
+	_, err := mm.Solve(ctx, mm.Problem{Model: shrinking, Weigher: weigher, Pace: shrinking},
 		mm.Settings{Starts: []mm.Start{{Weights: weights}}, MaxIterations: 2, MaxPaces: 150})
+	m.noise = m.medianNoise(nil)
 	return err
 }
 
-// A shrinkingPace keeps Huber's threshold at a fraction of the noise, until the
-// noise has stopped falling.
-type shrinkingPace struct {
+// huberAge returns the λ that puts Huber's threshold at half the noise.
+func huberAge(noise float64) float64 { return noise * noise / 4 }
+
+// shrinking is the start as an [mm.Adaptive] model, with its pace: Huber's threshold
+// follows the noise, until that has not fallen for three paces.
+type shrinking struct {
 	*model
 	calm int // the paces in a row at which it has not fallen
 }
 
-func (p *shrinkingPace) Next(mm.Progress) (lambda float64, done bool, err error) {
-	noise := p.medianNoise(nil)
-	if p.calm++; noise < (1-steady)*p.noise {
-		p.calm = 0
+func (s *shrinking) Next(mm.Progress) (lambda float64, done bool, err error) {
+	noise := s.medianNoise(nil)
+	return huberAge(noise), s.calm == 2 && noise >= (1-steady)*s.noise, nil
+}
+
+func (s *shrinking) Adapt(mm.Progress) {
+	noise := s.medianNoise(nil)
+	if s.calm++; noise < (1-steady)*s.noise {
+		s.calm = 0
 	}
-	return p.follow(noise), p.calm > 2, nil
+	s.follow(noise)
 }
 
-// follow sets the noise, and returns Huber's λ for it. A ridge in proportion to the
-// threshold makes the objective that of robust PCA, absolute errors plus a nuclear
-// norm, in which no factor gains by fitting a few outliers. Its weight is a fifth
-// of what a factor could gain from pure noise.
-func (p *shrinkingPace) follow(noise float64) float64 {
-	threshold, n := noise/2, float64(p.Len())
-	p.noise = noise
-	p.ridge = threshold * 0.2 * (math.Sqrt(n/float64(p.rows.lines())) + math.Sqrt(n/float64(p.columns.lines())))
-	return threshold * threshold
+// follow sets the noise. A ridge in proportion to Huber's threshold makes the
+// objective that of robust PCA, absolute errors plus a nuclear norm, in which no
+// factor gains by fitting a few outliers. Its weight is a fifth of what a factor
+// could gain from pure noise.
+func (s *shrinking) follow(noise float64) {
+	threshold, n := noise/2, float64(s.Len())
+	s.noise = noise
+	s.ridge = threshold * 0.2 * (math.Sqrt(n/float64(s.rows.lines())) + math.Sqrt(n/float64(s.columns.lines())))
 }
 
-// A noisePace admits the entries within a cutoff, or all of them, and estimates the
-// noise from those, until that settles. Unlike mm.Scale it never goes down to half
-// the entries, which would leave short rows too few to find their way back.
-type noisePace struct {
+// settling is the default fit as an [mm.Adaptive] model, with its pace: it admits the
+// entries within a cutoff, or all of them, and estimates the noise from those, until
+// that settles. Unlike mm.Scale it never goes down to half the entries, which would
+// leave short rows too few to find their way back.
+type settling struct {
 	*model
 	cutoff float64
 	all    bool
 }
 
-func (n noisePace) Next(p mm.Progress) (lambda float64, done bool, err error) {
+func (s settling) Next(p mm.Progress) (lambda float64, done bool, err error) {
 	const maxPaces = 30
-	noise := n.estimateNoise(p.Weights)
-	if p.Paces > 0 && (math.Abs(noise-n.noise) <= steady*noise || p.Paces == maxPaces) {
+	noise := s.estimateNoise(p.Weights)
+	if p.Paces > 0 && (math.Abs(noise-s.noise) <= steady*noise || p.Paces == maxPaces) {
 		return p.Lambda, true, nil
 	}
-	n.setNoise(noise)
-	if n.all {
+	if s.all {
 		return math.MaxFloat64, false, nil
 	}
-	lambda, err = p.Weigher.Age(n.lossOf(n.cutoff * noise))
+	lambda, err = p.Weigher.Age(s.lossAt(s.cutoff*noise, noise))
 	return lambda, false, err
 }
+
+func (s settling) Adapt(p mm.Progress) { s.setNoise(s.estimateNoise(p.Weights)) }

@@ -120,7 +120,8 @@ func Fit(ctx context.Context, matrix Matrix, settings Settings) (*Result, error)
 
 	problem := mm.Problem{Model: m, Weigher: settings.Weigher, Pace: settings.Pace}
 	if problem.Pace == nil {
-		problem.Pace = noisePace{m, settings.Cutoff, settings.Plain}
+		fit := settling{m, settings.Cutoff, settings.Plain}
+		problem.Model, problem.Pace = fit, fit
 	}
 	var first mm.Start
 	if !settings.Plain {
