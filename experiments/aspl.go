@@ -37,16 +37,13 @@ type labellingTask struct {
 }
 
 // activeLearning compares ways to spend questions to an oracle.
-func activeLearning(ctx context.Context, settings Settings) (*Report, error) {
-	source, err := newPictureSource(settings.Data)
-	if err != nil {
-		return nil, err
-	}
+func activeLearning(ctx context.Context, settings Settings, source pictureSource) (*Report, error) {
 	last, mean := measure{name: "final accuracy"}, measure{name: "mean accuracy", unplotted: true}
-	r, err := comparison{
+	return comparison{
 		name: "aspl", cases: []string{exactOracle, noisyOracle}, baseline: uncertainQueries,
 		methods:  []string{randomQueries, uncertainQueries, noPseudoLabels, asplWhole},
-		measures: []measure{last, mean}, traces: []trace{{"accuracy", "labels asked"}}, recipe: fmt.Sprint(2, tunedQueryCosts),
+		measures: []measure{last, mean}, traces: []trace{{"accuracy", "labels asked"}},
+		contrasts: []contrast{{last, asplWhole, []string{randomQueries, uncertainQueries}}},
 		try: func(ctx context.Context, t trial) (outcome, error) {
 			task, err := drawLabellingTask(source, t.Case, t.Seed)
 			if err != nil {
@@ -59,18 +56,8 @@ func activeLearning(ctx context.Context, settings Settings) (*Report, error) {
 			numbers := map[string]float64{last.name: curve.Y[len(curve.Y)-1], mean.name: stat.Mean(curve.Y, nil)}
 			return outcome{Numbers: numbers, Curves: map[string]points{"accuracy": curve}}, nil
 		},
-	}.run(ctx, settings)
-	if err != nil {
-		return nil, err
-	}
-	findings := []string{fmt.Sprintf("Held-out accuracy after %d questions about %d %s, and its mean along the way. A question asked again counts again.",
-		queryBudget, poolSize, source.name)}
-	for _, name := range r.cases {
-		for _, other := range []string{randomQueries, uncertainQueries} {
-			findings = append(findings, r.versus(name, asplWhole, other, last)...)
-		}
-	}
-	return r.report(findings...)
+	}.study(ctx, settings, fmt.Sprintf("Held-out accuracy after %d questions about %d %s, and its mean along the way. A question asked again counts again.",
+		queryBudget, poolSize, source.name))
 }
 
 func drawLabellingTask(source pictureSource, oracle string, seed uint64) (*labellingTask, error) {

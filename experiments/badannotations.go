@@ -55,20 +55,12 @@ func badAnnotations(ctx context.Context, settings Settings) (_ *Report, err erro
 			{name: "AP50"}, {name: "AP"}, {name: "precision"}, {name: "recall"}, {name: "share flagged", unplotted: true},
 			{name: "objects in a flagged image", unplotted: true}, {name: "objects in a kept image", unplotted: true},
 		},
-		traces: []trace{{"AP50", "step"}}, recipe: fmt.Sprint(study.share, study.steps, studyScenes), try: study.try,
+		traces: []trace{{"AP50", "step"}}, contrasts: []contrast{{measure{name: "AP50"}, weighted, []string{unweighted}}}, try: study.try,
 	}
 	if settings.Data != "" && len(study.real.Training.Classes) < 2 {
 		c.cases = c.cases[:2]
 	}
-	r, err := c.run(ctx, settings)
-	if err != nil {
-		return nil, err
-	}
-	findings := []string{fmt.Sprintf("A tiny Faster R-CNN, trained for %d steps with %.0f%% of the images corrupted.", study.steps, 100*study.share)}
-	for _, name := range r.cases {
-		findings = append(findings, r.versus(name, weighted, unweighted, c.measures[0])...)
-	}
-	return r.report(findings...)
+	return c.study(ctx, settings, fmt.Sprintf("A tiny Faster R-CNN, trained for %d steps with %.0f%% of the images corrupted.", study.steps, 100*study.share))
 }
 
 func (s annotationStudy) try(ctx context.Context, t trial) (outcome, error) {

@@ -25,14 +25,16 @@ type comparison struct {
 	// measures are the numbers to summarise. A trial may give others too, which go
 	// into the raw table, and may leave out one that means nothing for it.
 	measures []measure
+	// contrasts are the differences to put into words, for each case.
+	contrasts []contrast
 	// traces are the curves to draw.
 	traces []trace
 	// repeats is the number of seeds, and workers that of the trials at once,
 	// unless the settings give one. Zero means 10 seeds, and a trial to a core.
 	repeats, workers int
 	// recipe spells out whatever a trial depends on besides its case, method and
-	// seed and the settings' Data, Device and Steps. A trial that was kept under
-	// another recipe is not reused, so change it whenever the trials change.
+	// seed, the program, and the settings' Data, Device and Steps. A trial that was
+	// kept under another recipe is not reused.
 	recipe string
 	// try runs one trial. It is called from several goroutines at once.
 	try func(context.Context, trial) (outcome, error)
@@ -46,6 +48,13 @@ type measure struct {
 	lowerIsBetter, log bool
 	// unplotted keeps it to the tables.
 	unplotted bool
+}
+
+// A contrast sets a method against others by one measure.
+type contrast struct {
+	measure
+	method string
+	others []string
 }
 
 // A trace is a curve that trials give: its key in an outcome, which also names
@@ -105,6 +114,15 @@ type results struct {
 	// reused counts the trials that an earlier run had kept in the folder kept.
 	reused int
 	kept   string
+}
+
+// study runs the comparison and returns its standard report.
+func (c comparison) study(ctx context.Context, settings Settings, setUp string) (*Report, error) {
+	r, err := c.run(ctx, settings)
+	if err != nil {
+		return nil, err
+	}
+	return r.report(setUp)
 }
 
 // run runs the trials that are not yet kept in the settings' folder.

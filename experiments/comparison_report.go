@@ -15,9 +15,16 @@ import (
 // report returns the standard report, to which an experiment may add. It has a
 // table to read; the same as plain numbers; the raw trials and curves; a figure
 // for each measure and trace; and each mean as the metric case_method_measure.
-// The given findings come first.
+// The given findings come first, and then the contrasts.
 func (r *results) report(findings ...string) (*Report, error) {
 	report := &Report{Metrics: map[string]float64{}, Findings: slices.Clone(findings)}
+	for _, name := range r.cases {
+		for _, c := range r.contrasts {
+			for _, other := range c.others {
+				report.Findings = append(report.Findings, r.versus(name, c.method, other, c.measure)...)
+			}
+		}
+	}
 	report.Findings = append(report.Findings, fmt.Sprintf("Intervals are 95%%, over %d seeds from %d. Differences are paired by seed.", len(r.seeds), r.seeds[0]))
 	if r.reused > 0 {
 		report.Findings = append(report.Findings, fmt.Sprintf("%d of %d trials were taken from %s; delete it to run them again.", r.reused, len(r.outcomes), r.kept))

@@ -111,15 +111,6 @@ func estimatorNames() (names []string) {
 	return names
 }
 
-// counter returns a function to call after each of total pieces of work.
-func (s Settings) counter(total int) func() {
-	done := 0
-	return func() {
-		done++
-		s.progress(done, total)
-	}
-}
-
 // contamination scores the default fit on a grid of 58 kinds and amounts of
 // outliers, on 56 further cells, and on clean data of five sizes.
 func contamination(ctx context.Context, settings Settings) (*Report, error) {

@@ -49,6 +49,15 @@ func (s Settings) progress(done, total int) {
 	}
 }
 
+// counter returns a function to call after each of total pieces of work.
+func (s Settings) counter(total int) func() {
+	done := 0
+	return func() {
+		done++
+		s.progress(done, total)
+	}
+}
+
 // An Experiment is one reproducible result.
 type Experiment struct {
 	Name, Summary string
@@ -92,12 +101,12 @@ func All() []Experiment {
 		{Name: "sampler", Summary: "What the curriculum and diversity samplers draw", run: samplerDraws},
 		{Name: "label-noise", Summary: "Learning curves under label noise, plain against self-paced", takesData: true, run: labelNoise},
 		{Name: "noisy-labels", Summary: "Wrong labels: the weights against early stopping, cleanlab and an oracle", takesData: true, compares: true, trains: true, run: noisyLabels},
-		{Name: "spmf", Summary: "Matrix factorization with gaps and outliers, and a video's background", takesData: true, compares: true, run: factorizations},
-		{Name: "latent-svm", Summary: "Hidden motifs and rotations, self-paced against CCCP", takesData: true, compares: true, run: latentSVM},
+		{Name: "spmf", Summary: "Matrix factorization with gaps and outliers, and a video's background", takesData: true, compares: true, run: onPictures(factorizations)},
+		{Name: "latent-svm", Summary: "Hidden motifs and rotations, self-paced against CCCP", takesData: true, compares: true, run: onPictures(latentSVM)},
 		{Name: "mospl", Summary: "The front across paces and its knee, against single paces", compares: true, run: fronts},
-		{Name: "spar", Summary: "Reranking a noisy image search, against Rocchio and fixed labels", takesData: true, compares: true, run: reranking},
-		{Name: "spmil", Summary: "Finding the object that images share, against mi-SVM", takesData: true, compares: true, run: cosaliency},
-		{Name: "aspl", Summary: "Accuracy against labels asked, beside random and uncertain queries", takesData: true, compares: true, run: activeLearning},
+		{Name: "spar", Summary: "Reranking a noisy image search, against Rocchio and fixed labels", takesData: true, compares: true, run: onPictures(reranking)},
+		{Name: "spmil", Summary: "Finding the object that images share, against mi-SVM", takesData: true, compares: true, run: onPictures(cosaliency)},
+		{Name: "aspl", Summary: "Accuracy against labels asked, beside random and uncertain queries", takesData: true, compares: true, run: onPictures(activeLearning)},
 		{Name: "detector", Summary: "A short detector run with the sampler, weights and priors all on", trains: true, run: detectorTour},
 		{Name: "bad-annotations", Summary: "A detector on swapped boxes and wrong classes, plain against self-paced", takesData: true, compares: true, trains: true, run: badAnnotations},
 		{Name: "samplers", Summary: "Detectors' AP under uniform, curriculum, inverse and diverse sampling", takesData: true, compares: true, trains: true, takesPreset: true, run: compareSamplers},

@@ -131,12 +131,11 @@ func imagesWhere(all *dataset.Images, wanted func(row int) bool) *dataset.Images
 // fill trains every cell with every seed, a run to a core.
 func (s *labelStudy) fill(ctx context.Context, cells []*labelCell, settings Settings) error {
 	var mutex sync.Mutex
-	done, total := 0, len(cells)*s.repeats*s.recipe.Steps
+	step := settings.counter(len(cells) * s.repeats * s.recipe.Steps)
 	onStep := func(int, int) {
 		mutex.Lock()
 		defer mutex.Unlock()
-		done++
-		settings.progress(done, total)
+		step()
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))

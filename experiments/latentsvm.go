@@ -3,7 +3,6 @@ package experiments
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/go-spl/spl/experiments/internal/hidden"
 	"github.com/go-spl/spl/models/latentsvm"
@@ -20,16 +19,12 @@ var latentCosts = map[string]float64{motifCase: 30, rotationCase: 1000}
 
 // latentSVM compares self-paced training of a latent SVM with CCCP, from the same
 // first guesses and on the same objective.
-func latentSVM(ctx context.Context, settings Settings) (*Report, error) {
-	source, err := newPictureSource(settings.Data)
-	if err != nil {
-		return nil, err
-	}
+func latentSVM(ctx context.Context, settings Settings, source pictureSource) (*Report, error) {
 	objective, wrong := measure{name: "objective", lowerIsBetter: true}, measure{name: "test error", lowerIsBetter: true}
 	c := comparison{
 		name: "latent-svm", cases: []string{motifCase, rotationCase}, methods: []string{cccp, selfPacedCCCP}, baseline: cccp,
-		measures: []measure{objective, wrong, {name: "fits", lowerIsBetter: true, unplotted: true}},
-		recipe:   fmt.Sprint(latentCosts),
+		measures:  []measure{objective, wrong, {name: "fits", lowerIsBetter: true, unplotted: true}},
+		contrasts: []contrast{{objective, selfPacedCCCP, []string{cccp}}, {wrong, selfPacedCCCP, []string{cccp}}},
 		try: func(ctx context.Context, t trial) (outcome, error) {
 			stock, rng, err := source.open(t.Seed)
 			if err != nil {
@@ -44,15 +39,7 @@ func latentSVM(ctx context.Context, settings Settings) (*Report, error) {
 	if settings.Data != "" {
 		c.cases = []string{rotationCase}
 	}
-	r, err := c.run(ctx, settings)
-	if err != nil {
-		return nil, err
-	}
-	findings := []string{fmt.Sprintf("The rotations are of %s. Both methods start from the same guesses, and end on all the examples.", source.name)}
-	for _, name := range r.cases {
-		findings = slices.Concat(findings, r.versus(name, selfPacedCCCP, cccp, objective), r.versus(name, selfPacedCCCP, cccp, wrong))
-	}
-	return r.report(findings...)
+	return c.study(ctx, settings, fmt.Sprintf("The rotations are of %s. Both methods start from the same guesses, and end on all the examples.", source.name))
 }
 
 func tryLatent[X any](ctx context.Context, study hidden.Study[X], t trial) (outcome, error) {

@@ -35,7 +35,7 @@ func fronts(ctx context.Context, settings Settings) (*Report, error) {
 		methods: []string{paceHalf, paceMost, paceTrue, everyPace, frontKnee}, baseline: paceHalf,
 		measures: []measure{wrong, {name: "fits", lowerIsBetter: true, unplotted: true}, height},
 		traces:   []trace{{frontCurve, "share admitted"}},
-		repeats:  30, recipe: fmt.Sprint(frontRows, frontSlopes, frontStarts), try: tryFront,
+		repeats:  30, try: tryFront,
 	}.run(ctx, settings)
 	if err != nil {
 		return nil, err

@@ -49,22 +49,18 @@ func noisyLabels(ctx context.Context, settings Settings) (*Report, error) {
 	accuracy, f1 := measure{name: "accuracy"}, measure{name: "F1"}
 	c := comparison{
 		name: "noisy-labels", cases: data.cases, methods: methods, baseline: weighted, repeats: 3,
-		measures: []measure{accuracy, {name: gapClosed, unplotted: true}, {name: "precision", unplotted: true}, {name: "recall", unplotted: true}, f1},
-		recipe:   fmt.Sprint(data.clean.Len(), data.recipe.Hidden, study.recipe.Steps), try: study.try,
+		measures:  []measure{accuracy, {name: gapClosed, unplotted: true}, {name: "precision", unplotted: true}, {name: "recall", unplotted: true}, f1},
+		contrasts: []contrast{{accuracy, weighted, []string{unweighted, earlyStopping, cleanlab}}, {f1, weighted, []string{cleanlab}}},
+		try:       study.try,
 	}
 	r, err := c.run(ctx, settings)
 	if err != nil {
 		return nil, err
 	}
-	findings := []string{fmt.Sprintf("A perceptron, trained for %d steps on %d %s.", study.recipe.Steps, data.clean.Len(), data.source)}
 	for _, name := range r.cases {
 		addGapClosed(r, name)
-		for _, other := range []string{unweighted, earlyStopping, cleanlab} {
-			findings = append(findings, r.versus(name, weighted, other, accuracy)...)
-		}
-		findings = append(findings, r.versus(name, weighted, cleanlab, f1)...)
 	}
-	return r.report(findings...)
+	return r.report(fmt.Sprintf("A perceptron, trained for %d steps on %d %s.", study.recipe.Steps, data.clean.Len(), data.source))
 }
 
 // addGapClosed gives each trial of a case its gain over plain training, as a share

@@ -2,13 +2,14 @@ package experiments
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/go-spl/spl/dataset/idx"
 	"github.com/go-spl/spl/experiments/internal/pictures"
 	"github.com/go-spl/spl/internal/noisy"
+	"github.com/go-spl/spl/internal/order"
 )
 
 // A pictureSource gives each seed the labelled images to make its task from.
@@ -34,6 +35,17 @@ func newPictureSource(data string) (pictureSource, error) {
 	return pictureSource{"images of " + data, stock}, nil
 }
 
+// onPictures gives an experiment the pictures that its settings name.
+func onPictures(run func(context.Context, Settings, pictureSource) (*Report, error)) func(context.Context, Settings) (*Report, error) {
+	return func(ctx context.Context, settings Settings) (*Report, error) {
+		source, err := newPictureSource(settings.Data)
+		if err != nil {
+			return nil, err
+		}
+		return run(ctx, settings, source)
+	}
+}
+
 // open returns a seed's images, and the generator for the rest of its task.
 func (s pictureSource) open(seed uint64) (*pictures.Stock, *rand.Rand, error) {
 	rng := rand.New(rand.NewPCG(seed, 0))
@@ -44,20 +56,10 @@ func (s pictureSource) open(seed uint64) (*pictures.Stock, *rand.Rand, error) {
 	return stock, rng, err
 }
 
-// bestFirst returns the indices from the highest score down.
-func bestFirst(scores []float64) []int {
-	ranking := make([]int, len(scores))
-	for i := range ranking {
-		ranking[i] = i
-	}
-	slices.SortStableFunc(ranking, func(a, b int) int { return cmp.Compare(scores[b], scores[a]) })
-	return ranking
-}
-
 // rankingAP is the mean of the precisions at the relevant items, or 0 if there is none.
 func rankingAP(scores []float64, relevant []bool) float64 {
 	var hits, sum float64
-	for place, i := range bestFirst(scores) {
+	for place, i := range order.Descending(scores) {
 		if relevant[i] {
 			hits++
 			sum += hits / float64(place+1)

@@ -20,9 +20,9 @@ func TestPictureExperimentsLearn(t *testing.T) {
 		methods       []string
 		worse, better string
 	}{
-		"spar":  {reranking, threeImages, []string{notReranked, sparFree}, "three_images_no_reranking_map", "three_images_spar_map"},
-		"spmil": {cosaliency, rightBags, []string{cueAlone, spmilWhole}, "right_bags_the_cue_alone_ap", "right_bags_sp_mil_ap"},
-		"aspl":  {activeLearning, exactOracle, []string{asplWhole}, "a_sound_oracle_aspl_mean_accuracy", "a_sound_oracle_aspl_final_accuracy"},
+		"spar":  {onPictures(reranking), threeImages, []string{notReranked, sparFree}, "three_images_no_reranking_map", "three_images_spar_map"},
+		"spmil": {onPictures(cosaliency), rightBags, []string{cueAlone, spmilWhole}, "right_bags_the_cue_alone_ap", "right_bags_sp_mil_ap"},
+		"aspl":  {onPictures(activeLearning), exactOracle, []string{asplWhole}, "a_sound_oracle_aspl_mean_accuracy", "a_sound_oracle_aspl_final_accuracy"},
 	} {
 		report, err := c.run(t.Context(), Settings{Seed: 1, Repeats: 1, Cases: []string{c.only}, Methods: c.methods})
 		require.NoError(t, err)

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/go-spl/spl/experiments/internal/pictures"
+	"github.com/go-spl/spl/internal/order"
 	"github.com/go-spl/spl/mm"
 	"github.com/go-spl/spl/models/spar"
 	"github.com/go-spl/spl/regularizer"
@@ -45,16 +46,12 @@ type search struct {
 }
 
 // reranking compares ways to rerank a noisy image search without labels.
-func reranking(ctx context.Context, settings Settings) (*Report, error) {
-	source, err := newPictureSource(settings.Data)
-	if err != nil {
-		return nil, err
-	}
+func reranking(ctx context.Context, settings Settings, source pictureSource) (*Report, error) {
 	meanAP := measure{name: "MAP"}
-	r, err := comparison{
+	return comparison{
 		name: "spar", cases: []string{oneImage, threeImages}, baseline: fixedLabels,
 		methods:  []string{notReranked, rocchio, fixedLabels, sparFree, sparOrdered},
-		measures: []measure{meanAP}, recipe: fmt.Sprint(1, tunedFeedback),
+		measures: []measure{meanAP}, contrasts: []contrast{{meanAP, sparFree, []string{notReranked, rocchio, fixedLabels}}},
 		try: func(ctx context.Context, t trial) (outcome, error) {
 			searches, err := drawSearches(source, t.Case, t.Seed)
 			if err != nil {
@@ -63,17 +60,7 @@ func reranking(ctx context.Context, settings Settings) (*Report, error) {
 			found, err := tunedFeedback[t.Method].meanAP(ctx, t.Method, searches, t.Seed)
 			return outcome{Numbers: map[string]float64{meanAP.name: found}}, err
 		},
-	}.run(ctx, settings)
-	if err != nil {
-		return nil, err
-	}
-	findings := []string{fmt.Sprintf("Each seed has %d queries over %d %s, in three modalities.", searchQueries, searchItems, source.name)}
-	for _, name := range r.cases {
-		for _, baseline := range []string{notReranked, rocchio, fixedLabels} {
-			findings = append(findings, r.versus(name, sparFree, baseline, meanAP)...)
-		}
-	}
-	return r.report(findings...)
+	}.study(ctx, settings, fmt.Sprintf("Each seed has %d queries over %d %s, in three modalities.", searchQueries, searchItems, source.name))
 }
 
 // drawSearches seeks the classes in turn. A first score is normal noise, plus 1.25
@@ -140,17 +127,17 @@ func (f feedback) rerank(ctx context.Context, method string, p spar.Problem, see
 
 // topFirst orders the weights of the first ranking's top five as it does.
 func topFirst(scores []float64) (mm.Weigher, error) {
-	order, err := spcl.Chains(len(scores), bestFirst(scores)[:5])
+	chain, err := spcl.Chains(len(scores), order.Descending(scores)[:5])
 	if err != nil {
 		return nil, err
 	}
-	return spcl.New(spcl.Prior{Regularizer: regularizer.Linear{}, Order: order})
+	return spcl.New(spcl.Prior{Regularizer: regularizer.Linear{}, Order: chain})
 }
 
 // rocchio scores by the cosine with the mean of the top items, less a multiple of
 // the mean of the lower half. It scales and blends as SPaR does.
 func (f feedback) rocchio(p spar.Problem) []float64 {
-	ranking, scores := bestFirst(p.Scores), make([]float64, len(p.Scores))
+	ranking, scores := order.Descending(p.Scores), make([]float64, len(p.Scores))
 	top, tail := ranking[:f.positives], ranking[len(ranking)/2:]
 	for _, x := range p.Modalities {
 		z := pictures.Standardize(x)

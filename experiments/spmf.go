@@ -21,15 +21,11 @@ const (
 
 // factorizations compares self-paced factorization with the plain ones. All share
 // the start and the rule for the ridge, so only the weights and the loss differ.
-func factorizations(ctx context.Context, settings Settings) (*Report, error) {
-	source, err := newPictureSource(settings.Data)
-	if err != nil {
-		return nil, err
-	}
+func factorizations(ctx context.Context, settings Settings, source pictureSource) (*Report, error) {
 	rmse := measure{name: "RMSE", lowerIsBetter: true, log: true}
 	c := comparison{
 		name: "spmf", cases: []string{corruptedMatrix, cleanMatrix, videoMatrix}, methods: []string{plainL2, plainL1, spmfL2, spmfL1, oracleL2},
-		baseline: plainL1, measures: []measure{rmse}, recipe: fmt.Sprint(lowrank.Standard),
+		baseline: plainL1, measures: []measure{rmse}, contrasts: []contrast{{rmse, spmfL2, []string{plainL2, plainL1}}},
 		try: func(ctx context.Context, t trial) (outcome, error) {
 			problem, rank, err := drawMatrix(source, t.Case, t.Seed)
 			if err != nil {
@@ -49,11 +45,7 @@ func factorizations(ctx context.Context, settings Settings) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	findings := []string{fmt.Sprintf("RMSE is from the true matrix, over all its entries. The video is made of %s. The oracle is L2 on the true inliers.", source.name)}
-	for _, name := range r.cases {
-		findings = slices.Concat(findings, r.versus(name, spmfL2, plainL2, rmse), r.versus(name, spmfL2, plainL1, rmse))
-	}
-	report, err := r.report(findings...)
+	report, err := r.report(fmt.Sprintf("RMSE is from the true matrix, over all its entries. The video is made of %s. The oracle is L2 on the true inliers.", source.name))
 	if err != nil || !slices.Contains(r.cases, videoMatrix) {
 		return report, err
 	}

@@ -31,16 +31,12 @@ type mosaicGroup struct {
 }
 
 // cosaliency compares ways to find the object that a group of images shares.
-func cosaliency(ctx context.Context, settings Settings) (*Report, error) {
-	source, err := newPictureSource(settings.Data)
-	if err != nil {
-		return nil, err
-	}
+func cosaliency(ctx context.Context, settings Settings, source pictureSource) (*Report, error) {
 	ap := measure{name: "AP"}
-	r, err := comparison{
+	return comparison{
 		name: "spmil", cases: []string{rightBags, wrongBags}, baseline: miSVM,
 		methods:  []string{cueAlone, miSVM, noPriors, noDiversity, noSmoothness, spmilWhole},
-		measures: []measure{ap}, recipe: fmt.Sprint(1, tunedBagCosts),
+		measures: []measure{ap}, contrasts: []contrast{{ap, spmilWhole, []string{miSVM, noDiversity, noSmoothness}}},
 		try: func(ctx context.Context, t trial) (outcome, error) {
 			groups, err := drawMosaicGroups(source, t.Case, t.Seed)
 			if err != nil {
@@ -49,18 +45,8 @@ func cosaliency(ctx context.Context, settings Settings) (*Report, error) {
 			found, err := tileAP(ctx, t.Method, bagSettings(t.Method, tunedBagCosts[t.Method]), groups)
 			return outcome{Numbers: map[string]float64{ap.name: found}}, err
 		},
-	}.run(ctx, settings)
-	if err != nil {
-		return nil, err
-	}
-	findings := []string{fmt.Sprintf("Each seed has %d groups of %d mosaics of %s. AP ranks a group's tiles, of which those of the common object are relevant.",
-		mosaicGroups, groupImages, source.name)}
-	for _, name := range r.cases {
-		for _, other := range []string{miSVM, noDiversity, noSmoothness} {
-			findings = append(findings, r.versus(name, spmilWhole, other, ap)...)
-		}
-	}
-	return r.report(findings...)
+	}.study(ctx, settings, fmt.Sprintf("Each seed has %d groups of %d mosaics of %s. AP ranks a group's tiles, of which those of the common object are relevant.",
+		mosaicGroups, groupImages, source.name))
 }
 
 func drawMosaicGroups(source pictureSource, labels string, seed uint64) ([]mosaicGroup, error) {

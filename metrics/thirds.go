@@ -1,12 +1,11 @@
 package metrics
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/go-spl/spl/dataset"
+	"github.com/go-spl/spl/internal/order"
 )
 
 // Thirds is a detector's score on three equal parts of a set, as in Table 1 of
@@ -58,13 +57,10 @@ func easiestFirst(set *dataset.Set, difficulty []float64) ([]int, error) {
 	case set.Len() < 3:
 		return nil, fmt.Errorf("%s has too few images to be cut in three: %d", nameOf(set), set.Len())
 	}
-	order := make([]int, len(difficulty))
 	for i, score := range difficulty {
 		if !finite(score) {
 			return nil, fmt.Errorf("the difficulty of image %s is %g, not a finite number", set.Examples[i].ID, score)
 		}
-		order[i] = i
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(difficulty[a], difficulty[b]) })
-	return order, nil
+	return order.Ascending(difficulty), nil
 }

@@ -29,8 +29,8 @@ func (uniform) weights(dst []float64) {
 type classic struct {
 	recipe
 	difficulty   []float64
-	easiestFirst []int32
-	admitted     []int32 // a prefix of easiestFirst
+	easiestFirst []int
+	admitted     []int // a prefix of easiestFirst
 }
 
 func newClassic(difficulty []float64, r recipe) *classic {
@@ -49,7 +49,7 @@ func (c *classic) moveTo(step int, _ []int) {
 
 func (c *classic) draw(batch []int, random *rand.Rand) {
 	for i := range batch {
-		batch[i] = int(c.admitted[random.IntN(len(c.admitted))])
+		batch[i] = c.admitted[random.IntN(len(c.admitted))]
 	}
 }
 

@@ -1,9 +1,10 @@
 package spcl
 
 import (
-	"cmp"
 	"math"
 	"slices"
+
+	"github.com/go-spl/spl/internal/order"
 )
 
 // CostsByRank returns the costs for a ranking, which lists every sample once,
@@ -26,29 +27,9 @@ func CostsByScore(scores []float64) ([]float64, error) {
 	if i := slices.IndexFunc(scores, math.IsNaN); i >= 0 {
 		return nil, &SampleError{i, "has the score NaN"}
 	}
-	costs := make([]float64, len(scores))
-	ranking, ends := rank(scores)
-	start := 0
-	for _, end := range ends {
-		for _, i := range ranking[start:end] {
-			costs[i] = float64(start+end) / 2 / float64(len(scores))
-		}
-		start = end
+	costs := order.Ranks(scores)
+	for i, rank := range costs {
+		costs[i] = (rank + 0.5) / float64(len(scores))
 	}
 	return costs, nil
-}
-
-// rank lists the samples by key, and says where each run of equal keys ends.
-func rank[K cmp.Ordered](keys []K) (ranking, ends []int) {
-	ranking = make([]int, len(keys))
-	for i := range ranking {
-		ranking[i] = i
-	}
-	slices.SortFunc(ranking, func(i, j int) int { return cmp.Or(cmp.Compare(keys[i], keys[j]), i-j) })
-	for k, i := range ranking {
-		if k+1 == len(ranking) || keys[ranking[k+1]] != keys[i] {
-			ends = append(ends, k+1)
-		}
-	}
-	return ranking, ends
 }

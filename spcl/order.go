@@ -1,6 +1,9 @@
 package spcl
 
-import "github.com/go-spl/spl/spcl/internal/isotonic"
+import (
+	"github.com/go-spl/spl/internal/order"
+	"github.com/go-spl/spl/spcl/internal/isotonic"
+)
 
 // An Edge joins two samples. In an order, From comes first.
 type Edge struct{ From, To int }
@@ -45,7 +48,12 @@ func Tiers(tiers []int) (*Order, error) {
 	if err := checkSize(len(tiers)); err != nil {
 		return nil, err
 	}
-	members, ends := rank(tiers)
+	members, ends := order.Ascending(tiers), []int{}
+	for k, i := range members {
+		if k+1 == len(members) || tiers[members[k+1]] != tiers[i] {
+			ends = append(ends, k+1)
+		}
+	}
 	return &Order{&isotonic.Tiers{Samples: len(tiers), Members: members, Ends: ends}}, nil
 }
 

@@ -6,22 +6,23 @@ import (
 )
 
 // Ascending returns the indices of the values from the least to the greatest, and
-// equal ones in their own order. There must be under 2³¹ values. It sorts, so it
-// takes time n log n.
-func Ascending(values []float64) []int32 {
+// equal ones in their own order. It sorts, so it takes time n log n.
+func Ascending[V cmp.Ordered](values []V) []int { return sorted(values, 1) }
+
+// Descending is [Ascending] from the greatest to the least.
+func Descending[V cmp.Ordered](values []V) []int { return sorted(values, -1) }
+
+func sorted[V cmp.Ordered](values []V, sign int) []int {
 	// The values travel with their indices, as looking them up would miss the cache.
 	type item struct {
-		value float64
-		index int32
+		value V
+		index int
 	}
-	items := make([]item, len(values))
+	items, indices := make([]item, len(values)), make([]int, len(values))
 	for i, value := range values {
-		items[i] = item{value, int32(i)}
+		items[i] = item{value, i}
 	}
-	slices.SortFunc(items, func(a, b item) int {
-		return cmp.Or(cmp.Compare(a.value, b.value), cmp.Compare(a.index, b.index))
-	})
-	indices := make([]int32, len(values))
+	slices.SortFunc(items, func(a, b item) int { return cmp.Or(sign*cmp.Compare(a.value, b.value), a.index-b.index) })
 	for i, item := range items {
 		indices[i] = item.index
 	}

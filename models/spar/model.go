@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/go-spl/spl/internal/order"
 	"github.com/go-spl/spl/mm"
 	"github.com/go-spl/spl/models/internal/features"
 	"github.com/go-spl/spl/models/linear"
@@ -179,7 +180,7 @@ func (m *model) relabel() {
 			sizes[label]++
 		}
 	}
-	for _, i := range descending(gains, nil) {
+	for _, i := range order.Descending(gains) {
 		if label := m.positive[i]; gains[i] > 0 && sizes[label] > m.minClassSize {
 			m.positive[i] = !label
 			sizes[label]--

@@ -102,7 +102,7 @@ func Rerank(ctx context.Context, problem Problem, settings Settings) (*Result, e
 	if err != nil {
 		return nil, err
 	}
-	first := descending(problem.Scores, nil)
+	first := order.Descending(problem.Scores)
 	result := &Result{Relevant: m.positive, Weights: m.start(first, settings.Positives, settings.Seed), Status: mm.Converged}
 	if err := m.train(ctx, result.Weights); err != nil {
 		return nil, err
@@ -186,17 +186,9 @@ func blend(scores, first []float64, share float64) []float64 {
 }
 
 // descending returns the indices from the highest score down. Ties go by the
-// second scores, which may be nil, and then by index.
+// second scores, and then by index.
 func descending(scores, second []float64) []int {
-	if second == nil {
-		second = scores
-	}
-	indices := make([]int, len(scores))
-	for i := range indices {
-		indices[i] = i
-	}
-	slices.SortFunc(indices, func(a, b int) int {
-		return cmp.Or(cmp.Compare(scores[b], scores[a]), cmp.Compare(second[b], second[a]), a-b)
-	})
+	indices := order.Descending(second)
+	slices.SortStableFunc(indices, func(a, b int) int { return cmp.Compare(scores[b], scores[a]) })
 	return indices
 }

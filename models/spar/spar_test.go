@@ -58,7 +58,7 @@ func TestTwoItemsReachTheFixedPoint(t *testing.T) {
 func TestPlainKeepsTheFirstLabels(t *testing.T) {
 	p := search(1, 4)
 	result := rerank(t, p, Settings{Plain: true, Positives: 10})
-	for place, i := range descending(p.Scores, nil)[:100] {
+	for place, i := range descending(p.Scores, p.Scores)[:100] {
 		assert.Equal(t, place < 10, result.Relevant[i])
 		assert.Equal(t, place < 10, result.Weights[i] == 1)
 	}
@@ -66,7 +66,7 @@ func TestPlainKeepsTheFirstLabels(t *testing.T) {
 
 func TestClearFeaturesPutEveryRelevantItemFirst(t *testing.T) {
 	p := search(1, 4)
-	require.Greater(t, slices.Max(descending(p.Scores, nil)[:25]), 24)
+	require.Greater(t, slices.Max(descending(p.Scores, p.Scores)[:25]), 24)
 	result := rerank(t, p, Settings{Blend: new(0.0)})
 	assert.Equal(t, 24, slices.Max(result.Ranking[:25]))
 	assert.Equal(t, result, rerank(t, p, Settings{Blend: new(0.0)}))
@@ -107,7 +107,7 @@ func TestLabelsCannotCollapse(t *testing.T) {
 func TestFeaturesThatTellNothingKeepTheRanking(t *testing.T) {
 	p := search(1, 1)
 	p.Modalities = []*mat.Dense{mat.NewDense(200, 2, slices.Repeat([]float64{0.1}, 400))}
-	assert.Equal(t, descending(p.Scores, nil), rerank(t, p, Settings{Blend: new(0.0)}).Ranking)
+	assert.Equal(t, descending(p.Scores, p.Scores), rerank(t, p, Settings{Blend: new(0.0)}).Ranking)
 }
 
 func TestUnitsDoNotMatter(t *testing.T) {
