@@ -10,7 +10,7 @@ import (
 
 // layers are the top folders in the order of the architecture page.
 var layers = []string{
-	"regularizer", "latentloss", "mm", "spcl", "spld", "sampler", "dataset", "metrics",
+	"regularizer", "latentloss", "mm", "spcl", "spld", "online", "sampler", "dataset", "metrics",
 	"nn", "models", "train", "plots", "run", "experiments", "cmd", "benchmarks", "docs",
 }
 

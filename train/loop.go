@@ -9,21 +9,22 @@ import (
 	"slices"
 
 	"github.com/go-spl/spl/nn"
+	"github.com/go-spl/spl/online"
 )
 
 // loop is a run in progress.
 type loop struct {
 	Settings
-	problem  Problem
-	engine   nn.Engine
-	table    *Table
-	stream   stream
-	step     int                   // how many are done, counting the one under way
-	sampler  []byte                // its state as of step, though it may have drawn further
-	programs map[string]nn.Program // by the batch's shapes
-	terms    []string              // their names, sorted
-	weights  nn.Tensor             // of the latest batch
-	admitted float64               // the table's share, which only a v-step changes
+	problem   Problem
+	engine    nn.Engine
+	table     *online.Table
+	firstPart []int // by sample, its first id in the table; and then their number
+	draws     []int // by sample, if they are counted
+	stream    stream
+	step      int                // how many are done, counting the one under way
+	sampler   []byte             // its state as of step, though it may have drawn further
+	programs  map[string]program // by the batch's shapes
+	admitted  float64            // the table's share, which only a v-step changes
 }
 
 func newLoop(engine nn.Engine, problem Problem, settings Settings) (*loop, error) {
@@ -34,25 +35,26 @@ func newLoop(engine nn.Engine, problem Problem, settings Settings) (*loop, error
 	if err != nil {
 		return nil, err
 	}
-	table, err := NewTable(problem.Samples, settings.Table)
+	firstPart, err := problem.firstParts()
+	if err != nil {
+		return nil, err
+	}
+	table, err := online.NewTable(firstPart[len(firstPart)-1], settings.Table)
 	if err != nil {
 		return nil, err
 	}
 	l := &loop{
-		Settings: settings, problem: problem, engine: engine, table: table,
+		Settings: settings, problem: problem, engine: engine, table: table, firstPart: firstPart,
 		stream:   stream{seed: settings.Seed, samples: problem.Samples},
-		programs: map[string]nn.Program{}, weights: nn.NewTensor(settings.Batch),
+		programs: map[string]program{},
 	}
 	if settings.Resume != nil {
 		if err := l.resume(settings.Resume); err != nil {
 			return nil, err
 		}
 	}
-	if (l.Judge != nil || l.Refresh > 0) && table.state.Visited == nil {
-		table.state.Visited = make([]int, problem.Samples)
-	}
-	if (l.Judge != nil || l.Sampler != nil) && table.state.Draws == nil {
-		table.state.Draws = make([]int, problem.Samples)
+	if (l.Table.Judge != nil || l.Sampler != nil) && l.draws == nil {
+		l.draws = make([]int, problem.Samples)
 	}
 	if l.Sampler != nil {
 		l.sampler, err = l.Sampler.State()
@@ -65,6 +67,8 @@ func (l *loop) resume(from *State) error {
 	switch {
 	case from.Step < 0 || from.Step > l.Steps:
 		return fmt.Errorf("cannot resume from step %d of %d", from.Step, l.Steps)
+	case from.Table.Draws != nil && (len(from.Table.Draws) != l.problem.Samples || slices.Min(from.Table.Draws) < 0):
+		return fmt.Errorf("resuming: the state needs a count of draws for each of %d samples", l.problem.Samples)
 	case l.Sampler == nil && len(from.Sampler) > 0:
 		return errors.New("cannot resume without the sampler that the run had")
 	case l.Sampler != nil && len(from.Sampler) == 0:
@@ -74,10 +78,12 @@ func (l *loop) resume(from *State) error {
 			return fmt.Errorf("resuming: %w", err)
 		}
 	}
-	if err := errors.Join(l.table.Restore(from.Table), l.engine.Restore(from.Engine)); err != nil {
+	table := from.Table
+	table.Step = from.Step // which released checkpoints lack
+	if err := errors.Join(l.table.Restore(table), l.engine.Restore(from.Engine)); err != nil {
 		return fmt.Errorf("resuming: %w", err)
 	}
-	l.step = from.Step
+	l.step, l.draws = from.Step, slices.Clone(table.Draws)
 	return nil
 }
 
@@ -114,8 +120,11 @@ func (l *loop) draw(b *batch, done int) (err error) {
 		return nil
 	}
 	b.ids = l.Sampler.Next(b.ids[:0])
-	if err := l.table.checkBatch(b.ids, l.Batch); err != nil {
-		return fmt.Errorf("the sampler does not suit the run: %w", err)
+	if len(b.ids) != l.Batch {
+		return fmt.Errorf("the sampler does not suit the run: its batch has %d ids, not %d", len(b.ids), l.Batch)
+	}
+	if i := slices.IndexFunc(b.ids, func(id int) bool { return id < 0 || id >= l.problem.Samples }); i >= 0 {
+		return fmt.Errorf("the sampler does not suit the run: id %d is not in the table, whose ids run from 0 to %d", b.ids[i], l.problem.Samples-1)
 	}
 	if l.Checkpoint != nil { // by the time of a checkpoint, the sampler has moved on
 		b.sampler, err = l.Sampler.State()
@@ -126,40 +135,40 @@ func (l *loop) draw(b *batch, done int) (err error) {
 func (l *loop) takeStep(ctx context.Context, batches *feed) error {
 	rate := l.rate(l.step)
 	l.step++
-	progress, err := l.learn(batches, rate)
-	if err == nil && l.table.count(l.Batch) {
-		err = l.vStep(ctx)
-	}
+	progress, err := l.learn(ctx, batches, rate)
 	if _, named := errors.AsType[*NonFiniteError](err); err != nil && !named {
 		err = fmt.Errorf("step %d: %w", l.step, err)
 	}
 	if err != nil || l.Recorder == nil {
 		return err
 	}
-	progress.Lambda, progress.Admitted = l.table.state.Lambda, l.admitted
+	progress.Lambda, progress.Admitted = l.table.Lambda(), l.admitted
 	return l.Recorder(progress)
 }
 
-// learn trains on the next batch, and records its losses.
-func (l *loop) learn(batches *feed, rate float64) (Progress, error) {
-	b, outputs, err := l.run(batches, rate, true)
+// learn trains on the next batch, and reports it to the table.
+func (l *loop) learn(ctx context.Context, batches *feed, rate float64) (Progress, error) {
+	b, out, err := l.run(batches, rate, true)
 	if err != nil {
 		return Progress{}, err
 	}
 	l.sampler = b.sampler
-	if draws := l.table.state.Draws; draws != nil {
-		for _, id := range b.ids {
-			draws[id]++
-		}
+	for i := 0; i < len(b.ids) && l.draws != nil; i++ {
+		l.draws[b.ids[i]]++
 	}
-	progress := Progress{Step: l.step, Loss: float64(outputs[meanOutput].Data[0]), Rate: rate}
-	if l.Recorder != nil && len(l.terms) > 0 {
+	progress := Progress{Step: l.step, Loss: float64(out.tensors[meanOutput].Data[0]), Rate: rate}
+	report := out.report(len(b.ids))
+	if l.Recorder != nil && len(report.Terms) > 0 {
 		progress.terms = &map[string]float64{}
-		for _, name := range l.terms {
-			(*progress.terms)[name] = weightedMean(outputs[termOutput+name].Data, l.weights.Data)
+		for name, term := range report.Terms {
+			(*progress.terms)[name] = weightedMean(term, out.weights)
 		}
 	}
-	return progress, l.record(b.ids, outputs)
+	due, err := l.table.Step(report)
+	if err == nil && due {
+		err = l.vStep(ctx)
+	}
+	return progress, err
 }
 
 func weightedMean(values, weights []float32) float64 {
@@ -171,71 +180,6 @@ func weightedMean(values, weights []float32) float64 {
 		return 0
 	}
 	return sum / total
-}
-
-// run puts the next batch through the model. Its weights are read only now, since
-// a v-step may have come after it was loaded.
-func (l *loop) run(batches *feed, rate float64, learn bool) (b *batch, outputs nn.Tensors, err error) {
-	if b, err = batches.next(); err != nil {
-		return nil, nil, err
-	}
-	if err := l.table.Weights(l.weights.Data, b.ids); err != nil {
-		return nil, nil, err
-	}
-	// With no weight the gradient is zero, but a training step would still move the
-	// parameters by momentum and decay, the moments, and any running statistics.
-	program, err := l.program(b, learn && slices.Max(l.weights.Data) > 0)
-	if err != nil {
-		return nil, nil, err
-	}
-	inputs := maps.Clone(b.inputs)
-	inputs[weightsInput] = l.weights
-	err = batches.overlap(l.engine, func() (err error) {
-		outputs, err = program.Run(inputs, rate)
-		return err
-	})
-	if err != nil {
-		return nil, nil, err
-	}
-	return b, outputs, l.checkFinite(b.ids, outputs)
-}
-
-// record puts the losses of a batch's first samples in the table.
-func (l *loop) record(ids []int, outputs nn.Tensors) error {
-	table := &l.table.state
-	if l.Judge == nil {
-		if err := l.table.record(ids, outputs[tableOutput].Data[:len(ids)]); err != nil {
-			return err
-		}
-	}
-	for i, id := range ids {
-		table.Seen[id] = true
-		if table.Visited != nil {
-			table.Visited[id] = l.step
-		}
-		for _, name := range l.terms {
-			table.Terms[name][id] = float64(outputs[termOutput+name].Data[i])
-		}
-	}
-	return nil
-}
-
-func (l *loop) checkFinite(ids []int, outputs nn.Tensors) error {
-	bad := NonFiniteError{Step: l.step}
-	train, table := outputs[trainOutput].Data, outputs[tableOutput].Data
-	for i, id := range ids {
-		loss := float64(train[i]) + float64(table[i])
-		for _, name := range l.terms {
-			loss += float64(outputs[termOutput+name].Data[i])
-		}
-		if !finite(loss) && !slices.Contains(bad.IDs, id) {
-			bad.IDs, bad.Losses = append(bad.IDs, id), append(bad.Losses, loss)
-		}
-	}
-	if len(bad.IDs) > 0 {
-		return &bad
-	}
-	return nil
 }
 
 func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
@@ -254,7 +198,13 @@ func (l *loop) state() (*State, error) {
 			}
 		}
 	}
-	return &State{Step: l.step, Engine: learned, Table: l.table.State(), Sampler: slices.Clone(l.sampler)}, nil
+	return &State{Step: l.step, Engine: learned, Table: l.tableState(), Sampler: slices.Clone(l.sampler)}, nil
+}
+
+func (l *loop) tableState() online.State {
+	state := l.table.State()
+	state.Draws = slices.Clone(l.draws)
+	return state
 }
 
 func (l *loop) checkpoint() error {

@@ -15,31 +15,39 @@ const (
 	weightsInput = "train.weights"
 	trainOutput  = "train"
 	tableOutput  = "table"
+	logitsOutput = "logits"
+	labelsOutput = "labels"
 	meanOutput   = "mean"
 	termOutput   = "term." // followed by the term's name
 )
 
+// A program is a compiled step, and the shape of its losses and weights.
+type program struct {
+	nn.Program
+	shape []int
+}
+
 // program returns the step for the batch's shapes, compiling it the first time.
-func (l *loop) program(b *batch, learn bool) (nn.Program, error) {
+func (l *loop) program(b *batch, learn bool) (program, error) {
 	key := fmt.Append(nil, learn)
 	for _, name := range slices.Sorted(maps.Keys(b.inputs)) {
 		key = fmt.Appendf(key, "%q%v", name, b.inputs[name].Shape)
 	}
-	if program, ok := l.programs[string(key)]; ok {
-		return program, nil
+	if p, ok := l.programs[string(key)]; ok {
+		return p, nil
 	}
 	step, err := l.build(b, learn)
 	if err != nil {
-		return nil, err
+		return program{}, err
 	}
 	if l.step == 1 && len(l.programs) == 0 && l.Start != nil {
 		if err := l.start(step); err != nil {
-			return nil, err
+			return program{}, err
 		}
 	}
-	program, err := l.engine.Compile(step)
-	l.programs[string(key)] = program
-	return program, err
+	compiled, err := l.engine.Compile(step)
+	l.programs[string(key)] = program{compiled, step.Outputs[trainOutput].Shape()}
+	return l.programs[string(key)], err
 }
 
 // start gives the engine the starting parameters. The engine would take any
@@ -78,15 +86,22 @@ func (l *loop) build(batch *batch, learn bool) (nn.Step, error) {
 	for name, term := range terms {
 		outputs[termOutput+name] = term
 	}
+	if losses.Logits != nil {
+		outputs[labelsOutput] = losses.Labels
+	}
+	shape := []int{l.Batch}
+	if l.problem.Parts != nil && losses.Train != nil && losses.Train.Dims() == 2 {
+		shape = append(shape, losses.Train.Shape()[1])
+	}
 	for _, name := range slices.Sorted(maps.Keys(outputs)) {
-		if loss := outputs[name]; loss == nil || !slices.Equal(loss.Shape(), []int{l.Batch}) {
+		if loss := outputs[name]; loss == nil || !slices.Equal(loss.Shape(), shape) {
 			return nn.Step{}, fmt.Errorf("the model must give one loss for each of the batch's %d samples, and its %q does not", l.Batch, name)
 		}
 	}
-	if err := l.keepTerms(slices.Sorted(maps.Keys(terms))); err != nil {
-		return nn.Step{}, err
+	if losses.Logits != nil {
+		outputs[logitsOutput] = losses.Logits
 	}
-	mean := b.WeightedMean(losses.Train, b.Input(weightsInput, l.Batch))
+	mean := b.WeightedMean(losses.Train, b.Input(weightsInput, shape...))
 	outputs[meanOutput] = mean
 	if !learn {
 		return b.Step(outputs)
@@ -105,22 +120,4 @@ func (l *loop) model(b *nn.Builder, inputs nn.Tensors) (losses Losses, err error
 		}
 	}()
 	return l.problem.Build(b, maps.Clone(inputs))
-}
-
-// keepTerms makes room in the table for the model's terms, which must be those
-// that it has gathered so far.
-func (l *loop) keepTerms(names []string) error {
-	table := &l.table.state
-	if kept := slices.Sorted(maps.Keys(table.Terms)); l.step > 1 && !slices.Equal(names, kept) {
-		return fmt.Errorf("the model has the loss terms %q, but the run so far has had %q", names, kept)
-	}
-	l.terms = names
-	if len(names) == 0 || table.Terms != nil {
-		return nil
-	}
-	table.Terms = map[string][]float64{}
-	for _, name := range names {
-		table.Terms[name] = make([]float64, l.problem.Samples)
-	}
-	return nil
 }

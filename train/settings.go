@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/go-spl/spl/mm"
 	"github.com/go-spl/spl/nn"
+	"github.com/go-spl/spl/online"
 )
 
 // A Sampler is an endless stream of batches of one size, in which an id may
@@ -55,15 +55,13 @@ type Settings struct {
 	// Seed sets the starting parameters, the batches and what Batch draws.
 	Seed uint64
 
-	// Table says how losses become weights. Its default warm-up is cut short
-	// at half the run.
-	Table TableSettings
+	// Table says how losses become weights: see [online.Classifier]. Its default
+	// warm-up is cut short at half the run.
+	Table online.Settings
 	// Plain keeps every weight at 1. The table still gathers the losses.
 	Plain bool
-	// Judge, if not nil, sets the table's losses from the model's terms before each
-	// v-step and at the end, in place of [Losses].Table. The default pace is then
-	// mm.Cutoff{Loss: 3}, which suits [Spread].
-	Judge Judge
+	// Judge, if not nil, takes the place of the Table's.
+	Judge online.Judge
 	// Refresh is the age, in steps, at which a loss is too old for a v-step. Such
 	// samples, and those not yet seen, are first evaluated without learning.
 	// Otherwise one that a sampler seldom draws is judged by the loss of a much
@@ -97,8 +95,8 @@ func (s Settings) resolve(samples int) (Settings, error) {
 	if s.Decay == nil {
 		s.Decay = Cosine
 	}
-	if s.Judge != nil && s.Table.Pace == nil {
-		s.Table.Pace = mm.Cutoff{Loss: spreadCutoff}
+	if s.Judge != nil {
+		s.Table.Judge = s.Judge
 	}
 	s.Steps, s.Batch = cmp.Or(s.Steps, 1000), cmp.Or(s.Batch, 100)
 	if s.Optimizer == nil {
@@ -136,7 +134,7 @@ func (s Settings) resolve(samples int) (Settings, error) {
 	}
 	if s.Plain {
 		s.Table.WarmUp = math.MaxInt
-	} else if half := (s.Steps + 1) / 2; s.Table.WarmUp == 0 && half*s.Batch < warmUpPasses*samples {
+	} else if half := (s.Steps + 1) / 2; s.Table.WarmUp == 0 && half*s.Batch < online.WarmUpPasses*samples {
 		s.Table.WarmUp = half
 	}
 	return s, nil

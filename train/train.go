@@ -8,6 +8,7 @@ import (
 	"gorgonia.org/gorgonia"
 
 	"github.com/go-spl/spl/nn"
+	"github.com/go-spl/spl/online"
 )
 
 // A Problem is a model and its data.
@@ -22,6 +23,11 @@ type Problem struct {
 	// such a batch is evaluated without learning. It need not check b.Err, which
 	// is reported before any error of its own.
 	Build func(b *nn.Builder, batch nn.Tensors) (Losses, error)
+	// Parts, if not nil, counts the parts of each sample, such as an image's boxes.
+	// Samples are still what is drawn, but each part has its own weight, under an id
+	// that counts through all the samples' parts in order. Each loss then has a row for
+	// each sample of the batch, which begins with its parts; the rest has no weight.
+	Parts []int
 }
 
 // Losses are nodes with one value for each sample of a batch.
@@ -30,12 +36,15 @@ type Losses struct {
 	Train *gorgonia.Node
 	// Table is the loss that sets the weights. Nil means Train.
 	Table *gorgonia.Node
+	// Logits and Labels, if not nil, are a classifier's, and take the place of Table.
+	// The logits have a row for each sample.
+	Logits, Labels *gorgonia.Node
 
 	terms *map[string]*gorgonia.Node // a pointer, so that == works
 }
 
 // WithTerms returns l with named parts of the loss, such as a detector's for
-// classes and for boxes. They reach the recorder, any [Judge] and the result.
+// classes and for boxes. They reach the recorder, any [online.Judge] and the result.
 func (l Losses) WithTerms(terms map[string]*gorgonia.Node) Losses {
 	l.terms = &terms
 	return l
@@ -70,7 +79,7 @@ type State struct {
 	// Step is the number of steps taken.
 	Step   int
 	Engine nn.State
-	Table  TableState
+	Table  online.State
 	// Sampler is the state of the run's sampler after Step batches, if it has one.
 	Sampler []byte
 }
@@ -87,6 +96,8 @@ type Result struct {
 	// Draws counts, by id, the times that each sample was drawn, in a run with a
 	// Sampler or Judge.
 	Draws []int
+	// Table is all that the table has gathered, for a judge to say more of.
+	Table online.State
 }
 
 // A NonFiniteError is a step at which some losses were NaN or infinite.

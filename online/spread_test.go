@@ -1,4 +1,4 @@
-package train
+package online
 
 import (
 	"math"
@@ -11,9 +11,9 @@ import (
 
 // detectorTable has a large, noisy term and a small, tight one. Both grow with the
 // objects and fall with the step, and neither applies to an empty image.
-func detectorTable(samples int) (table *TableState, objects [][]int) {
+func detectorTable(samples int) (table *State, objects [][]int) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	table = &TableState{Seen: slices.Repeat([]bool{true}, samples), Terms: map[string][]float64{}}
+	table = &State{Seen: slices.Repeat([]bool{true}, samples), Terms: map[string][]float64{}}
 	for range samples {
 		count, step := int(logNormal(rng, 3, 1)), 200+rng.IntN(800)
 		level := math.Sqrt(float64(min(1, count)*(1+count))) * 200 / float64(step)
@@ -25,7 +25,7 @@ func detectorTable(samples int) (table *TableState, objects [][]int) {
 }
 
 // flagged returns the share of the chosen samples that the default pace leaves out.
-func flagged(t *testing.T, judge Spread, table *TableState, chosen func(id int) bool) float64 {
+func flagged(t *testing.T, judge Spread, table *State, chosen func(id int) bool) float64 {
 	t.Helper()
 	losses := make([]float64, len(table.Seen))
 	require.NoError(t, judge.Losses(losses, table))
@@ -69,13 +69,13 @@ func TestSpreadBlamesNeitherCrowdsNorOldLosses(t *testing.T) {
 
 func TestSpreadOnTablesWithNoSpread(t *testing.T) {
 	for _, losses := range [][]float64{{0}, {0, 0, 0}, {5}, {2, 2, 2, 2.01}, {1e-45, 3e38}} {
-		table := &TableState{Seen: slices.Repeat([]bool{true}, len(losses)), Terms: map[string][]float64{"a": losses}}
+		table := &State{Seen: slices.Repeat([]bool{true}, len(losses)), Terms: map[string][]float64{"a": losses}}
 		require.Zero(t, flagged(t, Spread{}, table, func(int) bool { return true }), "%v", losses)
 	}
 }
 
 func TestSpreadNamesBadInput(t *testing.T) {
-	table := &TableState{Seen: []bool{true, true}, Terms: map[string][]float64{"a": {1, -1}}}
+	table := &State{Seen: []bool{true, true}, Terms: map[string][]float64{"a": {1, -1}}}
 	for want, judge := range map[string]Spread{
 		`no loss term "b"`:     {Terms: []string{"b"}},
 		"listed for 1 samples": {Objects: [][]int{{1}}},
@@ -87,9 +87,9 @@ func TestSpreadNamesBadInput(t *testing.T) {
 }
 
 // tableOf has one term, and one object of the given class in each sample, or none for −1.
-func tableOf(samples int, sample func(id int, noise float64) (class int, loss float64)) (*TableState, [][]int) {
+func tableOf(samples int, sample func(id int, noise float64) (class int, loss float64)) (*State, [][]int) {
 	rng, objects := rand.New(rand.NewPCG(3, 4)), make([][]int, samples)
-	table := &TableState{Seen: slices.Repeat([]bool{true}, samples), Terms: map[string][]float64{"a": make([]float64, samples)}}
+	table := &State{Seen: slices.Repeat([]bool{true}, samples), Terms: map[string][]float64{"a": make([]float64, samples)}}
 	for id := range samples {
 		class, loss := sample(id, logNormal(rng, 1, 0.2))
 		if table.Terms["a"][id] = loss; class >= 0 {
@@ -136,4 +136,8 @@ func TestSpreadBlamesNeitherAHardClassNorHavingObjects(t *testing.T) {
 	require.Equal(t, 1.0, flagged(t, Spread{}, table, hard))
 	require.Less(t, flagged(t, judge, table, func(id int) bool { return id%10 <= 3 }), 0.02)
 	require.Equal(t, 1.0, flagged(t, judge, table, func(id int) bool { return id == wrong }))
+}
+
+func logNormal(rng *rand.Rand, median, deviation float64) float64 {
+	return median * math.Exp(deviation*rng.NormFloat64())
 }

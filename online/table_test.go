@@ -1,4 +1,4 @@
-package train
+package online
 
 import (
 	"encoding/json"
@@ -14,7 +14,7 @@ import (
 	"github.com/go-spl/spl/regularizer"
 )
 
-func newTable(t *testing.T, samples int, settings TableSettings) *Table {
+func newTable(t *testing.T, samples int, settings Settings) *Table {
 	t.Helper()
 	table, err := NewTable(samples, settings)
 	require.NoError(t, err)
@@ -22,7 +22,7 @@ func newTable(t *testing.T, samples int, settings TableSettings) *Table {
 }
 
 func TestTableWarmsUpThenWeighsOnSchedule(t *testing.T) {
-	table := newTable(t, 4, TableSettings{Pace: mm.Cutoff{Loss: 1}, WarmUp: 2, Every: 2})
+	table := newTable(t, 4, Settings{Pace: mm.Cutoff{Loss: 1}, WarmUp: 2, Every: 2})
 	for step, c := range []struct {
 		ids    []int
 		losses []float32
@@ -42,7 +42,7 @@ func TestTableWarmsUpThenWeighsOnSchedule(t *testing.T) {
 }
 
 func TestDefaultScheduleCountsPasses(t *testing.T) {
-	table := newTable(t, 6, TableSettings{Pace: mm.Geometric{Lambda: 0.1, MaxLambda: 100}})
+	table := newTable(t, 6, Settings{Pace: mm.Geometric{Lambda: 0.1, MaxLambda: 100}})
 	var paces []int
 	for range 24 {
 		require.NoError(t, table.Report([]int{0, 1}, []float32{0, 1}))
@@ -52,7 +52,7 @@ func TestDefaultScheduleCountsPasses(t *testing.T) {
 }
 
 func TestPaceSeesOnlyWhatWasSeen(t *testing.T) {
-	table := newTable(t, 100, TableSettings{Pace: mm.Share{To: 0.5}, WarmUp: 1})
+	table := newTable(t, 100, Settings{Pace: mm.Share{To: 0.5}, WarmUp: 1})
 	require.NoError(t, table.Report([]int{10, 20, 30, 40}, []float32{4, 3, 2, 1}))
 	require.InDelta(t, 2, table.State().Lambda, 1e-9)
 	require.Equal(t, 0.98, table.Admitted())
@@ -70,7 +70,7 @@ func (c chain) Weigh(dst, losses []float64, lambda float64) error {
 }
 
 func TestPriorCouplesSamplesAcrossBatches(t *testing.T) {
-	table := newTable(t, 4, TableSettings{Weigher: chain{mm.Plain(regularizer.Linear{})}, Pace: mm.Fixed{Lambda: 4}, WarmUp: 2})
+	table := newTable(t, 4, Settings{Weigher: chain{mm.Plain(regularizer.Linear{})}, Pace: mm.Fixed{Lambda: 4}, WarmUp: 2})
 	require.NoError(t, table.Report([]int{3, 0}, []float32{0, 1}))
 	require.NoError(t, table.Report([]int{1}, []float32{2}))
 	require.Equal(t, []float64{0.75, 0.5, 1, 0.5}, table.State().Weights)
@@ -78,13 +78,13 @@ func TestPriorCouplesSamplesAcrossBatches(t *testing.T) {
 
 func TestTableGoesOnExactlyFromJSON(t *testing.T) {
 	for _, pace := range []mm.Pace{Disputed{}, mm.Geometric{}, mm.Share{}, mm.Scale{}} {
-		settings := TableSettings{Weigher: mm.Plain(regularizer.Exp{}), Pace: pace, WarmUp: 3, Every: 2}
+		settings := Settings{Weigher: mm.Plain(regularizer.Exp{}), Pace: pace, WarmUp: 3, Every: 2}
 		rng := rand.New(rand.NewPCG(1, 1))
 		alone, restored := newTable(t, 30, settings), newTable(t, 30, settings)
 		for range 40 {
 			text, err := json.Marshal(restored.State())
 			require.NoError(t, err)
-			var state TableState
+			var state State
 			require.NoError(t, json.Unmarshal(text, &state))
 			restored = newTable(t, 30, settings)
 			require.NoError(t, restored.Restore(state))
@@ -98,7 +98,7 @@ func TestTableGoesOnExactlyFromJSON(t *testing.T) {
 }
 
 func TestTableRefusesBadInput(t *testing.T) {
-	table := newTable(t, 3, TableSettings{Pace: mm.Cutoff{Loss: 1}, WarmUp: 1})
+	table := newTable(t, 3, Settings{Pace: mm.Cutoff{Loss: 1}, WarmUp: 1})
 	before := table.State()
 	for _, loss := range []float64{-1, math.NaN(), math.Inf(1)} {
 		var bad *mm.LossError
@@ -107,14 +107,14 @@ func TestTableRefusesBadInput(t *testing.T) {
 	}
 	require.ErrorContains(t, table.Report([]int{3}, []float32{1}), "id 3 is not in the table")
 	require.ErrorContains(t, table.Weights(nil, []int{0}), "1 ids but 0 values")
-	require.ErrorContains(t, table.Restore(TableState{}), "has 3 samples")
+	require.ErrorContains(t, table.Restore(State{}), "has 3 samples")
 	require.Equal(t, before, table.State())
 
 	var none *mm.NoneAdmittedError
 	require.ErrorAs(t, table.Report([]int{0, 1, 2}, []float32{3, 2, 4}), &none)
 	require.Equal(t, 2.0, none.LeastLoss)
 
-	_, err := NewTable(0, TableSettings{})
+	_, err := NewTable(0, Settings{})
 	require.ErrorContains(t, err, "0 samples")
 }
 

@@ -1,38 +1,32 @@
-package train
+package online
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/go-spl/spl/internal/order"
 )
 
-// A Judge makes one loss for each sample out of a model's several terms.
-type Judge interface {
-	// Losses writes into dst, by id, the losses that the pace and the weigher are
-	// to see: finite and not negative. Those of samples not yet seen are ignored.
-	// It must not change the table, and must depend on nothing else that changes.
-	Losses(dst []float64, table *TableState) error
-}
-
 // Spread is the [Judge] that holds each term against its own spread, since in a
 // sum a large, noisy term hides a small one. A detector's box loss hides its
 // class loss, and with it the images whose class labels are wrong.
 //
-// A sample's loss is how far its worst term lies above the usual, in robust
+// A sample's loss is how far its worst term lies above its baseline, in robust
 // standard deviations of that term's logarithm. To be positive, that number z is
-// given as log(1 + eᶻ), which is nearly z from 2 up. What is usual is learned from
+// given as log(1 + eᶻ), which is nearly z from 2 up. The baseline is learned from
 // the half of the samples that stand out least and all that are like them, so more
 // than half must be sound. It allows for the step at which a loss was taken, since
 // losses fall as a model learns.
 type Spread struct {
 	// Terms names those to judge. Nil means all.
 	Terms []string
-	// Margins gives a term the least by which it must exceed the usual for a loss
-	// of 3. As a model learns, the usual nears 0, and without a margin even a
+	// Margins gives a term the least by which it must exceed the baseline for a loss
+	// of 3. As a model learns, the baseline nears 0, and without a margin even a
 	// trifle stands out. A term without one does not apply where it is 0.
 	Margins map[string]float64
 	// Optional names terms that have a margin, yet do not apply where they are 0: the
@@ -46,13 +40,13 @@ type Spread struct {
 }
 
 const (
-	// spreadCutoff is the loss that a run with a judge admits by default.
+	// spreadCutoff is the loss admitted by default. A normal variable passes it once in 740 times.
 	spreadCutoff = 3
-	// usualWithin is the number of deviations within which a sample helps to say what is usual.
-	usualWithin = 2.5
+	// inlierWithin is the number of deviations within which a sample helps to fit the baseline.
+	inlierWithin = 2.5
 	// leastDeviation keeps losses that are all but equal from standing out.
 	leastDeviation = 0.05
-	// The usual is fitted to all the samples, then so many times to the better half,
+	// The baseline is fitted to all the samples, then so many times to the better half,
 	// and then so many times to all that did not stand out the last time.
 	narrowingRounds, wideningRounds = 2, 6
 	// A median of this many is as good as one of all, and bounds the v-step's cost.
@@ -64,68 +58,68 @@ const (
 )
 
 // Losses implements [Judge].
-func (s Spread) Losses(dst []float64, table *TableState) error {
-	norms, err := s.fit(table)
+func (s Spread) Losses(dst []float64, table *State) error {
+	baselines, err := s.fit(table)
 	if err != nil {
 		return err
 	}
 	for id := range dst {
-		z := worst(norms, id)
+		z := worst(baselines, id)
 		dst[id] = max(z, 0) + math.Log1p(math.Exp(-math.Abs(z)))
 	}
 	return nil
 }
 
 // Deviations says why samples stand out: for each term judged, and by id, how many
-// deviations it lies above the usual. It is −Inf where the term does not apply.
-func (s Spread) Deviations(table *TableState) (map[string][]float64, error) {
-	norms, err := s.fit(table)
+// deviations it lies above the baseline. It is −Inf where the term does not apply.
+func (s Spread) Deviations(table *State) (map[string][]float64, error) {
+	baselines, err := s.fit(table)
 	deviations := map[string][]float64{}
-	for i, n := range norms {
+	for i, n := range baselines {
 		deviations[n.term] = make([]float64, len(n.logs))
 		for id := range n.logs {
-			deviations[n.term][id] = worst(norms[i:i+1], id)
+			deviations[n.term][id] = worst(baselines[i:i+1], id)
 		}
 	}
 	return deviations, err
 }
 
-func (s Spread) fit(table *TableState) ([]norm, error) {
+func (s Spread) fit(table *State) ([]baseline, error) {
 	names, err := s.check(table)
 	if err != nil {
 		return nil, err
 	}
 	// Images without objects may be the most, and say nothing of those with.
-	telling := slices.Clone(table.Seen)
-	var causes [][]float64
+	informative := slices.Clone(table.Seen)
+	var covariates [][]float64
 	if s.Objects != nil {
 		crowding := make([]float64, len(s.Objects))
 		for id, objects := range s.Objects {
-			crowding[id], telling[id] = math.Log1p(float64(max(1, len(objects)))), telling[id] && len(objects) > 0
+			crowding[id], informative[id] = math.Log1p(float64(max(1, len(objects)))), informative[id] && len(objects) > 0
 		}
-		causes = append(causes, crowding)
+		covariates = append(covariates, crowding)
 	}
 	if table.Visited != nil {
-		causes = append(causes, convert(table.Visited, math.Log1p))
+		covariates = append(covariates, convert(table.Visited, math.Log1p))
 	}
-	norms := make([]norm, len(names))
+	baselines := make([]baseline, len(names))
 	for i, name := range names {
-		norms[i] = norm{term: name, logs: s.logs(table, name), causes: causes, slopes: make([]float64, len(causes)), deviation: math.Inf(1)}
+		baselines[i] = baseline{term: name, logs: s.logs(table, name), covariates: covariates, slopes: make([]float64, len(covariates)), deviation: math.Inf(1)}
 		if s.Objects != nil {
-			allowForClasses(norms[i].logs, s.Objects, telling)
+			allowForClasses(baselines[i].logs, s.Objects, informative)
 		}
 	}
-	if ids := someOf(telling); len(ids) >= leastToFit {
-		fitNorms(norms, ids)
+	if ids := someOf(informative); len(ids) >= leastToFit {
+		fitBaselines(baselines, ids)
 	}
-	return norms, nil
+	return baselines, nil
 }
 
 // check returns the names of the terms to judge.
-func (s Spread) check(table *TableState) ([]string, error) {
+func (s Spread) check(table *State) ([]string, error) {
 	all := slices.Sorted(maps.Keys(table.Terms))
 	if len(all) == 0 {
-		return nil, errors.New("the model gives no loss terms to judge: add them with Losses.WithTerms")
+		return nil, errors.New("the model gives no loss terms to judge: add them with Losses.WithTerms, or Table.ReportTerms")
 	}
 	if s.Objects != nil && len(s.Objects) != len(table.Seen) {
 		return nil, fmt.Errorf("objects are listed for %d samples, but there are %d", len(s.Objects), len(table.Seen))
@@ -150,7 +144,7 @@ func (s Spread) check(table *TableState) ([]string, error) {
 }
 
 // logs returns log(loss + floor), where the floor turns the least deviation into the term's margin.
-func (s Spread) logs(table *TableState, name string) []float64 {
+func (s Spread) logs(table *State, name string) []float64 {
 	floor := s.Margins[name] / math.Expm1(spreadCutoff*leastDeviation)
 	logs, optional := make([]float64, len(table.Seen)), slices.Contains(s.Optional, name)
 	for id, loss := range table.Terms[name] {
@@ -164,11 +158,11 @@ func (s Spread) logs(table *TableState, name string) []float64 {
 // allowForClasses takes from each sample's value the mean level of its objects'
 // classes. A class's level is the lower quartile over the images that have it: most
 // of a rare class's images can be wrong, when a common class is mistaken for it.
-func allowForClasses(logs []float64, objects [][]int, telling []bool) {
+func allowForClasses(logs []float64, objects [][]int, informative []bool) {
 	byClass, latest := map[int][]float64{}, map[int]int{}
 	var all []float64
 	for id, classes := range objects {
-		if !telling[id] || !finite(logs[id]) {
+		if !informative[id] || !finite(logs[id]) {
 			continue
 		}
 		all = append(all, logs[id])
@@ -210,7 +204,7 @@ func someOf(marks []bool) (ids []int) {
 	if len(ids) <= mostToFit {
 		return ids
 	}
-	rng := randomFor(0, "spread", 0)
+	rng := rand.New(rand.NewChaCha8(sha256.Sum256([]byte("0 spread 0"))))
 	for i := range mostToFit {
 		j := i + rng.IntN(len(ids)-i)
 		ids[i], ids[j] = ids[j], ids[i]

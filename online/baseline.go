@@ -1,4 +1,4 @@
-package train
+package online
 
 import (
 	"math"
@@ -7,61 +7,63 @@ import (
 	"github.com/go-spl/spl/internal/order"
 )
 
-// A norm is what is usual for one term: log = center + Σ slope·cause ± deviation.
-type norm struct {
+const normalQuartile = 0.6745
+
+// A baseline is what sound samples have of one term: log = center + Σ slope·covariate ± deviation.
+type baseline struct {
 	term              string
 	logs              []float64   // by id; −Inf where the term does not apply
-	causes            [][]float64 // each by id
+	covariates        [][]float64 // each by id
 	slopes            []float64
 	center, deviation float64
 }
 
-// fitNorms fits each norm to those of the samples that stand out in none. It
-// starts from below, since faulty samples that are let in widen the norm until they
+// fitBaselines fits each baseline to those of the samples that stand out in none. It
+// starts from below, since faulty samples that are let in widen the baseline until they
 // no longer stand out.
-func fitNorms(norms []norm, ids []int) {
-	usual, worsts := slices.Clone(ids), make([]float64, len(ids))
+func fitBaselines(baselines []baseline, ids []int) {
+	inliers, worsts := slices.Clone(ids), make([]float64, len(ids))
 	for round := range 1 + narrowingRounds + wideningRounds {
-		for i := range norms {
-			norms[i].fit(usual)
+		for i := range baselines {
+			baselines[i].fit(inliers)
 		}
 		for i, id := range ids {
-			worsts[i] = worst(norms, id)
+			worsts[i] = worst(baselines, id)
 		}
-		limit := usualWithin
+		limit := inlierWithin
 		if round < narrowingRounds {
 			limit = order.Median(worsts, nil)
 		}
-		usual = usual[:0]
+		inliers = inliers[:0]
 		for i, id := range ids {
 			if worsts[i] <= limit {
-				usual = append(usual, id)
+				inliers = append(inliers, id)
 			}
 		}
 	}
 }
 
-// worst returns the most deviations by which one of a sample's terms is above the usual.
-func worst(norms []norm, id int) float64 {
+// worst returns the most deviations by which one of a sample's terms is above its baseline.
+func worst(baselines []baseline, id int) float64 {
 	z := math.Inf(-1)
-	for i := range norms {
-		if n := &norms[i]; finite(n.logs[id]) {
+	for i := range baselines {
+		if n := &baselines[i]; finite(n.logs[id]) {
 			z = max(z, (n.residual(id)-n.center)/n.deviation)
 		}
 	}
 	return z
 }
 
-func (n *norm) residual(id int) float64 {
+func (n *baseline) residual(id int) float64 {
 	r := n.logs[id]
-	for i, cause := range n.causes {
-		r -= n.slopes[i] * cause[id]
+	for i, covariate := range n.covariates {
+		r -= n.slopes[i] * covariate[id]
 	}
 	return r
 }
 
-// fit improves the norm on the given samples.
-func (n *norm) fit(ids []int) {
+// fit improves the baseline on the given samples.
+func (n *baseline) fit(ids []int) {
 	ids = slices.DeleteFunc(slices.Clone(ids), func(id int) bool { return !finite(n.logs[id]) })
 	if len(ids) == 0 {
 		return
@@ -70,9 +72,9 @@ func (n *norm) fit(ids []int) {
 	for i, id := range ids {
 		residuals[i] = n.residual(id)
 	}
-	for c, cause := range n.causes {
+	for c, covariate := range n.covariates {
 		for i, id := range ids {
-			x[i] = cause[id]
+			x[i] = covariate[id]
 		}
 		slope := resistantSlope(x, residuals)
 		n.slopes[c] += slope
@@ -84,8 +86,7 @@ func (n *norm) fit(ids []int) {
 	for i, r := range residuals {
 		residuals[i] = math.Abs(r - n.center)
 	}
-	const quartile = 0.6745 // of the standard normal distribution
-	n.deviation = max(order.Median(residuals, nil)/quartile, leastDeviation)
+	n.deviation = max(order.Median(residuals, nil)/normalQuartile, leastDeviation)
 }
 
 // resistantSlope is that of Tukey's line through the medians of the points with
