@@ -3,6 +3,8 @@ package dataset
 import (
 	"fmt"
 	"strings"
+
+	"github.com/go-spl/spl/sampler"
 )
 
 // Format names the layout that a Set was read from.
@@ -135,6 +137,28 @@ func (s *Set) Counts() []int {
 		}
 	}
 	return counts
+}
+
+// ObjectClasses returns, for each example, the classes of its objects that are not ignored.
+func (s *Set) ObjectClasses() [][]int {
+	classes := make([][]int, s.Len())
+	for i := range s.Examples {
+		for _, object := range s.Examples[i].Objects {
+			if !object.Ignored() {
+				classes[i] = append(classes[i], object.Class)
+			}
+		}
+	}
+	return classes
+}
+
+// ForSampler describes the set to a sampler, given a difficulty for each example.
+func (s *Set) ForSampler(difficulty []float64) *sampler.Examples {
+	var examples sampler.Examples
+	for i, classes := range s.ObjectClasses() {
+		examples.Add(difficulty[i], classes...)
+	}
+	return &examples
 }
 
 // SplitError reports a split that a data set lacks, or that none was chosen among several.

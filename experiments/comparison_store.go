@@ -16,8 +16,8 @@ import (
 	"sync"
 	"unicode"
 
-	"github.com/go-spl/spl/internal/device"
 	"github.com/go-spl/spl/internal/output"
+	"github.com/go-spl/spl/nn/device"
 )
 
 const (

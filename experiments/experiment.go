@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/go-spl/spl/internal/device"
+	"github.com/go-spl/spl/nn/device"
 )
 
 // Settings tune an experiment. The zero value works.

@@ -17,7 +17,7 @@ import (
 
 	"github.com/go-spl/spl/dataset"
 	"github.com/go-spl/spl/dataset/idx"
-	"github.com/go-spl/spl/internal/noisy"
+	"github.com/go-spl/spl/dataset/noisy"
 	"github.com/go-spl/spl/internal/output"
 	"github.com/go-spl/spl/plots"
 	"github.com/go-spl/spl/run"
@@ -53,7 +53,7 @@ type labelCell struct {
 	fault     labelFault
 	selfPaced bool
 	results   []*run.Result
-	tallies   []noisy.Tally
+	tallies   []tally
 }
 
 func (c *labelCell) training() string {
@@ -140,7 +140,7 @@ func (s *labelStudy) fill(ctx context.Context, cells []*labelCell, settings Sett
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, cell := range cells {
-		cell.results, cell.tallies = make([]*run.Result, s.repeats), make([]noisy.Tally, s.repeats)
+		cell.results, cell.tallies = make([]*run.Result, s.repeats), make([]tally, s.repeats)
 		for i := range s.repeats {
 			group.Go(func() error { return s.train(ctx, cell, i, settings.Seed+uint64(i), onStep) })
 		}
@@ -161,7 +161,7 @@ func (s *labelStudy) train(ctx context.Context, cell *labelCell, repeat int, see
 	if err != nil {
 		return err
 	}
-	cell.results[repeat], cell.tallies[repeat] = result, noisy.Count(result.Weights, images.Labels, s.clean.Labels)
+	cell.results[repeat], cell.tallies[repeat] = result, countFlagged(result.Weights, images.Labels, s.clean.Labels)
 	result.Losses, result.Weights = nil, nil // many repeats would hold much memory
 	return nil
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/go-spl/spl/dataset"
-	"github.com/go-spl/spl/internal/noisy"
 	"github.com/go-spl/spl/regularizer"
 	"github.com/go-spl/spl/run"
 )
@@ -89,7 +88,7 @@ func (s noiseStudy) try(ctx context.Context, t trial) (outcome, error) {
 	if weights == nil {
 		return outcome{Numbers: numbers}, nil
 	}
-	tally := noisy.Count(weights, images.Labels, s.clean.Labels)
+	tally := countFlagged(weights, images.Labels, s.clean.Labels)
 	numbers["share flagged"], numbers["share wrong"] = float64(tally.Flagged)/float64(len(weights)), float64(tally.Wrong)/float64(len(weights))
 	if tally.Wrong > 0 {
 		numbers["recall"], numbers["F1"] = float64(tally.Both)/float64(tally.Wrong), tally.F1()

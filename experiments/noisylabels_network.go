@@ -9,9 +9,9 @@ import (
 	"gorgonia.org/gorgonia"
 
 	"github.com/go-spl/spl/dataset"
-	"github.com/go-spl/spl/internal/device"
 	"github.com/go-spl/spl/models/mlp"
 	"github.com/go-spl/spl/nn"
+	"github.com/go-spl/spl/nn/device"
 	"github.com/go-spl/spl/train"
 )
 

@@ -7,8 +7,8 @@ import (
 	"math/rand/v2"
 
 	"github.com/go-spl/spl/dataset/idx"
+	"github.com/go-spl/spl/dataset/noisy"
 	"github.com/go-spl/spl/experiments/internal/pictures"
-	"github.com/go-spl/spl/internal/noisy"
 	"github.com/go-spl/spl/internal/order"
 )
 

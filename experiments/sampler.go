@@ -7,7 +7,7 @@ import (
 	"math"
 
 	"github.com/go-spl/spl/dataset/scenes"
-	"github.com/go-spl/spl/internal/sampling"
+	"github.com/go-spl/spl/experiments/sampling"
 	"github.com/go-spl/spl/models/difficulty"
 	"github.com/go-spl/spl/sampler"
 )
@@ -26,7 +26,7 @@ func samplerDraws(ctx context.Context, settings Settings) (*Report, error) {
 		return nil, err
 	}
 	stream := sampler.Settings{Seed: settings.Seed, Steps: steps, Gamma: new(6e-5), Ramp: 4 * steps}
-	c, err := sampling.Compare(ctx, set, sampling.Examples(set, estimate.Scores), stream, sampler.Kinds()...)
+	c, err := sampling.Compare(ctx, set, set.ForSampler(estimate.Scores), stream, sampler.Kinds()...)
 	if err != nil {
 		return nil, err
 	}

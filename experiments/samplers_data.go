@@ -9,7 +9,7 @@ import (
 	"github.com/go-spl/spl/dataset"
 	"github.com/go-spl/spl/dataset/scenes"
 	"github.com/go-spl/spl/dataset/scores"
-	"github.com/go-spl/spl/internal/splits"
+	"github.com/go-spl/spl/dataset/splits"
 	"github.com/go-spl/spl/models/difficulty"
 )
 

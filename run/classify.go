@@ -10,7 +10,7 @@ import (
 
 	"github.com/go-spl/spl/dataset"
 	"github.com/go-spl/spl/dataset/idx"
-	"github.com/go-spl/spl/internal/splits"
+	"github.com/go-spl/spl/dataset/splits"
 	"github.com/go-spl/spl/nn"
 )
 

@@ -8,9 +8,9 @@ import (
 	"strconv"
 
 	"github.com/go-spl/spl/dataset"
+	"github.com/go-spl/spl/dataset/noisy"
 	"github.com/go-spl/spl/dataset/scenes"
-	"github.com/go-spl/spl/internal/noisy"
-	"github.com/go-spl/spl/internal/splits"
+	"github.com/go-spl/spl/dataset/splits"
 )
 
 // data is what a run trains and is scored on.

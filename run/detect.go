@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/go-spl/spl/dataset"
-	"github.com/go-spl/spl/internal/splits"
+	"github.com/go-spl/spl/dataset/splits"
 	"github.com/go-spl/spl/nn"
 )
 

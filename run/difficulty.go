@@ -9,7 +9,6 @@ import (
 	"strconv"
 
 	"github.com/go-spl/spl/dataset/scores"
-	"github.com/go-spl/spl/internal/sampling"
 	"github.com/go-spl/spl/models/difficulty"
 	"github.com/go-spl/spl/sampler"
 	"github.com/go-spl/spl/train"
@@ -38,7 +37,7 @@ func (r *runner) useDifficulty(ctx context.Context, loop *train.Settings) (err e
 		}
 		return nil
 	}
-	loop.Sampler, err = sampler.New(sampling.Examples(r.training.Set, levels), recipe.samplerSettings())
+	loop.Sampler, err = sampler.New(r.training.ForSampler(levels), recipe.samplerSettings())
 	return err
 }
 

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/go-spl/spl/internal/priors"
+	"github.com/go-spl/spl/dataset/priors"
 	"github.com/go-spl/spl/mm"
 	"github.com/go-spl/spl/nn/xla"
 	"github.com/go-spl/spl/train"

@@ -13,9 +13,9 @@ import (
 	"strconv"
 
 	"github.com/go-spl/spl/dataset"
-	"github.com/go-spl/spl/internal/device"
 	"github.com/go-spl/spl/internal/output"
 	"github.com/go-spl/spl/nn"
+	"github.com/go-spl/spl/nn/device"
 )
 
 // PredictSettings say which images to apply a model to. A classifier takes Files,

@@ -11,7 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/go-spl/spl/dataset"
-	"github.com/go-spl/spl/internal/priors"
+	"github.com/go-spl/spl/dataset/priors"
 	"github.com/go-spl/spl/regularizer"
 	"github.com/go-spl/spl/spld"
 	"github.com/go-spl/spl/train"

@@ -29,9 +29,9 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/go-spl/spl/internal/device"
 	"github.com/go-spl/spl/internal/output"
 	"github.com/go-spl/spl/nn"
+	"github.com/go-spl/spl/nn/device"
 	"github.com/go-spl/spl/regularizer"
 	"github.com/go-spl/spl/train"
 )

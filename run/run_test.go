@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/go-spl/spl/dataset"
-	"github.com/go-spl/spl/internal/noisy"
+	"github.com/go-spl/spl/dataset/noisy"
 	"github.com/go-spl/spl/mm"
 	"github.com/go-spl/spl/regularizer"
 	"github.com/go-spl/spl/train"
@@ -82,6 +82,19 @@ func files(t *testing.T, dir string) map[string]string {
 	return contents
 }
 
+// f1 is that of the weights under one half, as flags of the wrong labels.
+func f1(weights []float64, labels, truth []int) float64 {
+	var both, either float64
+	for i, v := range weights {
+		if flagged, wrong := v < 0.5, labels[i] != truth[i]; flagged && wrong {
+			both++
+		} else if flagged || wrong {
+			either++
+		}
+	}
+	return 2 * both / (2*both + either)
+}
+
 func TestFolderNamesTheWrongLabels(t *testing.T) {
 	clean := digits(1500, 1)
 	images, data, out := noisy.Flip(clean, 0.3, rand.New(rand.NewPCG(1, 1))), t.TempDir(), t.TempDir()
@@ -111,7 +124,7 @@ func TestFolderNamesTheWrongLabels(t *testing.T) {
 		weights = append(weights, weight)
 	}
 	require.Len(t, weights, images.Len())
-	require.Greater(t, noisy.Count(weights, images.Labels, clean.Labels).F1(), 0.85)
+	require.Greater(t, f1(weights, images.Labels, clean.Labels), 0.85)
 
 	predicted, err := Predict(t.Context(), out, PredictSettings{Data: data})
 	require.NoError(t, err)

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/go-spl/spl/dataset"
-	"github.com/go-spl/spl/internal/device"
+	"github.com/go-spl/spl/nn/device"
 )
 
 // Settings describe a run. The zero value trains a perceptron on generated

@@ -9,8 +9,8 @@ import (
 
 	"gorgonia.org/gorgonia"
 
-	"github.com/go-spl/spl/internal/device"
 	"github.com/go-spl/spl/nn"
+	"github.com/go-spl/spl/nn/device"
 	"github.com/go-spl/spl/nn/xla"
 )
 

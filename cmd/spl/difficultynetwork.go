@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/go-spl/spl/internal/device"
 	"github.com/go-spl/spl/models/difficulty"
+	"github.com/go-spl/spl/nn/device"
 	"github.com/go-spl/spl/nn/safetensors"
 )
 

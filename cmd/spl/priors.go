@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/go-spl/spl/dataset"
-	"github.com/go-spl/spl/internal/priors"
+	"github.com/go-spl/spl/dataset/priors"
 	"github.com/go-spl/spl/mm"
 	"github.com/go-spl/spl/regularizer"
 	"github.com/go-spl/spl/spld"

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/go-spl/spl/dataset/priors"
 	"github.com/go-spl/spl/internal/output"
-	"github.com/go-spl/spl/internal/priors"
 	"github.com/go-spl/spl/models/spar"
 	"github.com/go-spl/spl/regularizer"
 )

@@ -9,7 +9,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/go-spl/spl/dataset"
-	"github.com/go-spl/spl/internal/sampling"
+	"github.com/go-spl/spl/experiments/sampling"
 	"github.com/go-spl/spl/mm"
 	"github.com/go-spl/spl/sampler"
 )
@@ -67,7 +67,7 @@ func (cmd *sampleCommand) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	examples := sampling.Examples(set, scores)
+	examples := set.ForSampler(scores)
 	files, err := cmd.save(ctx, set, examples, settings)
 	if err != nil {
 		return err

@@ -8,8 +8,8 @@ import (
 	"strconv"
 
 	"github.com/go-spl/spl/dataset"
+	"github.com/go-spl/spl/dataset/priors"
 	"github.com/go-spl/spl/internal/output"
-	"github.com/go-spl/spl/internal/priors"
 	"github.com/go-spl/spl/latentloss"
 	"github.com/go-spl/spl/mm"
 	"github.com/go-spl/spl/regularizer"

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/go-spl/spl/internal/noisy"
+	"github.com/go-spl/spl/dataset/noisy"
 )
 
 func TestFeaturesOfABrightRightHalf(t *testing.T) {

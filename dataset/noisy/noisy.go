@@ -7,11 +7,10 @@ import (
 	"slices"
 
 	"github.com/go-spl/spl/dataset"
-	"github.com/go-spl/spl/regularizer"
 )
 
-// Side is the width and height of a generated image.
-const Side = 16
+// side is the width and height of a generated image.
+const side = 16
 
 // digits lists the lit segments of a seven-segment display for 0 to 9.
 var digits = [...]string{"abcdef", "bc", "abdeg", "abcdg", "bcfg", "acdfg", "acdefg", "abc", "abcdefg", "abcdfg"}
@@ -26,8 +25,8 @@ var segments = [...]struct{ x, y, halfX, halfY float64 }{
 // own position, size and slant.
 func Digits(n int, rng *rand.Rand) *dataset.Images {
 	images := &dataset.Images{
-		Height: Side, Width: Side, Channels: 1, Classes: len(digits),
-		Pixels: make([]uint8, n*Side*Side), Labels: make([]int, n),
+		Height: side, Width: side, Channels: 1, Classes: len(digits),
+		Pixels: make([]uint8, n*side*side), Labels: make([]int, n),
 	}
 	for i := range n {
 		images.Labels[i] = rng.IntN(len(digits))
@@ -38,11 +37,11 @@ func Digits(n int, rng *rand.Rand) *dataset.Images {
 
 func draw(pixels []uint8, lit string, rng *rand.Rand) {
 	around := func(middle, spread float64) float64 { return middle + spread*(2*rng.Float64()-1) }
-	middleX, middleY := around((Side-1)/2.0, 1.7), around((Side-1)/2.0, 1.2)
+	middleX, middleY := around((side-1)/2.0, 1.7), around((side-1)/2.0, 1.2)
 	size, slant := around(2.7, 0.3), around(0, 0.15)
 	for at := range pixels {
-		y := (float64(at/Side) - middleY) / size
-		x := (float64(at%Side)-middleX)/size + slant*y
+		y := (float64(at/side) - middleY) / size
+		x := (float64(at%side)-middleX)/size + slant*y
 		nearest := math.Inf(1) // as a squared distance
 		for _, name := range lit {
 			s := segments[name-'a']
@@ -81,26 +80,3 @@ func relabel(images *dataset.Images, share float64, rng *rand.Rand, wrong func(i
 	}
 	return &spoiled
 }
-
-// Tally compares the samples that the weights flag with those wrongly labelled.
-type Tally struct{ Flagged, Wrong, Both int }
-
-// Count flags the samples that are not admitted.
-func Count(weights []float64, labels, truth []int) (t Tally) {
-	for i, v := range weights {
-		flagged, wrong := v < regularizer.Admitted, labels[i] != truth[i]
-		if flagged {
-			t.Flagged++
-		}
-		if wrong {
-			t.Wrong++
-		}
-		if flagged && wrong {
-			t.Both++
-		}
-	}
-	return t
-}
-
-// F1 is the harmonic mean of precision and recall, or 0 if there is neither.
-func (t Tally) F1() float64 { return 2 * float64(t.Both) / float64(max(1, t.Flagged+t.Wrong)) }

@@ -27,9 +27,3 @@ func TestNoiseHasItsShare(t *testing.T) {
 		require.InDeltaSlice(t, want, transitions, 0.02)
 	}
 }
-
-func TestTally(t *testing.T) {
-	tally := Count([]float64{0, 0.4, 0, 0.5, 1}, []int{1, 0, 0, 1, 0}, []int{0, 0, 0, 0, 0})
-	require.Equal(t, Tally{Flagged: 3, Wrong: 2, Both: 1}, tally)
-	require.Equal(t, 0.4, tally.F1())
-}

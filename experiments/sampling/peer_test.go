@@ -28,7 +28,7 @@ func draws(t *testing.T, set *dataset.Set, scores []float64) (people, tables map
 	people, tables = map[sampler.Kind]float64{}, map[sampler.Kind]float64{}
 	for seed := range uint64(seeds) {
 		settings := sampler.Settings{Seed: seed + 1, Steps: 10000, Gamma: new(6e-5)}
-		c, err := Compare(t.Context(), set, Examples(set, scores), settings, sampler.Uniform, sampler.Curriculum, sampler.Diverse, sampler.Inverse)
+		c, err := Compare(t.Context(), set, set.ForSampler(scores), settings, sampler.Uniform, sampler.Curriculum, sampler.Diverse, sampler.Inverse)
 		require.NoError(t, err)
 		for _, run := range c.Runs {
 			people[run.Settings.Kind] += float64(run.Objects[slices.Index(set.ClassNames(), "person")]) / seeds

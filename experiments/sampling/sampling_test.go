@@ -23,7 +23,7 @@ func pets() (*dataset.Set, *sampler.Examples) {
 			{ID: "stray"},
 		},
 	}
-	return set, Examples(set, []float64{1, 2, 3})
+	return set, set.ForSampler([]float64{1, 2, 3})
 }
 
 // Until its share grows, the classic curriculum draws only the easiest image.

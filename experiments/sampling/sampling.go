@@ -18,23 +18,6 @@ import (
 	"github.com/go-spl/spl/sampler"
 )
 
-// Examples describes a set to a sampler, given a score for each image. Difficult
-// objects and crowds are left out, as they are not trained on.
-func Examples(set *dataset.Set, scores []float64) *sampler.Examples {
-	var examples sampler.Examples
-	var classes []int
-	for i, example := range set.Examples {
-		classes = classes[:0]
-		for _, object := range example.Objects {
-			if !object.Ignored() {
-				classes = append(classes, object.Class)
-			}
-		}
-		examples.Add(scores[i], classes...)
-	}
-	return &examples
-}
-
 // A Comparison is what several samplers draw from one set.
 type Comparison struct {
 	Set *dataset.Set
