@@ -51,6 +51,15 @@ func (t *Table) Has(name string) bool {
 	return err == nil
 }
 
+// Lookup returns the table's own name for the column that name picks, or a *ColumnError.
+func (t *Table) Lookup(name string) (string, error) {
+	c, err := t.index().find(name)
+	if err != nil {
+		return "", err
+	}
+	return c.Name, nil
+}
+
 // Numbers returns a column as finite numbers. The error is a *ColumnError, or a
 // *CellError for the first cell that is not one.
 func (t *Table) Numbers(name string) ([]float64, error) {

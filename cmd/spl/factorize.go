@@ -9,6 +9,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/go-spl/spl/dataset"
+	"github.com/go-spl/spl/dataset/matrix"
 	"github.com/go-spl/spl/mm"
 	"github.com/go-spl/spl/models/spmf"
 	"github.com/go-spl/spl/regularizer"
@@ -74,11 +76,21 @@ func (cmd *factorizeCommand) Run(ctx context.Context, c *console) error {
 	if err = cmp.Or(err, cmd.checkFolder()); err != nil {
 		return err
 	}
-	data, err := interruptible(ctx, func() (*namedMatrix, error) { return cmd.read(c) })
+	data, err := interruptible(ctx, func() (*matrix.Matrix, error) {
+		table, err := cmd.Table.read(c, cmd.File, cmp.Or(cmd.ID, "id"))
+		if err != nil {
+			return nil, err
+		}
+		return matrix.FromTable(table, matrix.Options{Layout: cmd.Layout, ID: cmd.ID, Exclude: cmd.Exclude})
+	})
 	if err != nil {
-		return cellHints{}.add(err)
+		return cellHints{dataset.NotNumber: "--id and --exclude, if the column is no part of the matrix"}.add(err)
 	}
-	for _, note := range data.notes {
+	problem := spmf.Matrix{Rows: len(data.RowNames), Columns: len(data.ColumnNames), Entries: make([]spmf.Entry, len(data.Entries))}
+	for i, e := range data.Entries {
+		problem.Entries[i] = spmf.Entry(e)
+	}
+	for _, note := range data.Notes {
 		c.warn("%s", note)
 	}
 	update, finish := c.progress("factorizing")
@@ -89,10 +101,10 @@ func (cmd *factorizeCommand) Run(ctx context.Context, c *console) error {
 		update(steps, -1)
 		return nil
 	}
-	fit, err := spmf.Fit(ctx, data.Matrix, settings)
+	fit, err := spmf.Fit(ctx, problem, settings)
 	finish()
 	if entry, ok := errors.AsType[*spmf.EntryError](err); ok {
-		err = fmt.Errorf("the entry in row %q and column %q %s", data.rowNames[entry.Entry.Row], data.columnNames[entry.Entry.Column], entry.Reason)
+		err = fmt.Errorf("the entry in row %q and column %q %s", data.RowNames[entry.Entry.Row], data.ColumnNames[entry.Entry.Column], entry.Reason)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", sourceName(cmd.File), err)

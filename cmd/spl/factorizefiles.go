@@ -14,6 +14,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/go-spl/spl/dataset/matrix"
 	"github.com/go-spl/spl/internal/output"
 	"github.com/go-spl/spl/models/spmf"
 )
@@ -35,12 +36,12 @@ func (cmd *factorizeCommand) checkFolder() (err error) {
 
 // A factorization is a fit with the names of its rows and columns.
 type factorization struct {
-	data    *namedMatrix
+	data    *matrix.Matrix
 	fit     *spmf.Result
 	summary *factorizeJSON
 }
 
-func newFactorization(data *namedMatrix, fit *spmf.Result) factorization {
+func newFactorization(data *matrix.Matrix, fit *spmf.Result) factorization {
 	rowsOf := func(m *mat.Dense) (rows [][]float64) {
 		for i := range m.RawMatrix().Rows {
 			rows = append(rows, m.RawRowView(i))
@@ -48,14 +49,14 @@ func newFactorization(data *namedMatrix, fit *spmf.Result) factorization {
 		return rows
 	}
 	s := &factorizeJSON{
-		Rows: data.Rows, Columns: data.Columns, Entries: len(data.Entries), Rank: fit.U.RawMatrix().Cols, Scale: fit.Scale, Status: fit.Status,
-		RowNames: data.rowNames, ColumnNames: data.columnNames, RowFactors: rowsOf(fit.U), ColumnFactors: rowsOf(fit.W),
-		EmptyRows: namesAt(data.rowNames, fit.EmptyRows), EmptyColumns: namesAt(data.columnNames, fit.EmptyColumns),
+		Rows: len(data.RowNames), Columns: len(data.ColumnNames), Entries: len(data.Entries), Rank: fit.U.RawMatrix().Cols, Scale: fit.Scale, Status: fit.Status,
+		RowNames: data.RowNames, ColumnNames: data.ColumnNames, RowFactors: rowsOf(fit.U), ColumnFactors: rowsOf(fit.W),
+		EmptyRows: namesAt(data.RowNames, fit.EmptyRows), EmptyColumns: namesAt(data.ColumnNames, fit.EmptyColumns),
 		Outliers: []oddCell{}, Files: []string{},
 	}
 	for _, i := range fit.Outliers {
 		e := data.Entries[i]
-		s.Outliers = append(s.Outliers, oddCell{data.rowNames[e.Row], data.columnNames[e.Column], e.Value, fit.At(e.Row, e.Column), fit.Weights[i]})
+		s.Outliers = append(s.Outliers, oddCell{data.RowNames[e.Row], data.ColumnNames[e.Column], e.Value, fit.At(e.Row, e.Column), fit.Weights[i]})
 	}
 	slices.SortStableFunc(s.Outliers, func(a, b oddCell) int { return cmp.Compare(b.distance(), a.distance()) })
 	return factorization{data, fit, s}
@@ -74,10 +75,10 @@ func (f factorization) warn(c *console) {
 	for _, side := range []struct {
 		kind  string
 		names []string
-		line  func(spmf.Entry) int
+		line  func(matrix.Entry) int
 	}{
-		{"rows", f.data.rowNames, func(e spmf.Entry) int { return e.Row }},
-		{"columns", f.data.columnNames, func(e spmf.Entry) int { return e.Column }},
+		{"rows", f.data.RowNames, func(e matrix.Entry) int { return e.Row }},
+		{"columns", f.data.ColumnNames, func(e matrix.Entry) int { return e.Column }},
 	} {
 		all, odd := make([]int, len(side.names)), make([]int, len(side.names))
 		for _, e := range f.data.Entries {
@@ -112,7 +113,7 @@ func (f factorization) save(ctx context.Context, c *console, dir string) error {
 	s := f.summary
 	writers := []func(path string) error{
 		func(path string) error {
-			return saveFactors(path, f.data.corner, s.RowNames, s.RowFactors, f.fit.EmptyRows)
+			return saveFactors(path, f.data.Corner, s.RowNames, s.RowFactors, f.fit.EmptyRows)
 		},
 		func(path string) error {
 			return saveFactors(path, "column", s.ColumnNames, s.ColumnFactors, f.fit.EmptyColumns)
@@ -169,8 +170,8 @@ func (f factorization) saveOutliers(path string) error {
 }
 
 // inliers lists each row's entries but for the outliers.
-func (f factorization) inliers() map[int][]spmf.Entry {
-	rows := map[int][]spmf.Entry{}
+func (f factorization) inliers() map[int][]matrix.Entry {
+	rows := map[int][]matrix.Entry{}
 	for i, e := range f.data.Entries {
 		if _, odd := slices.BinarySearch(f.fit.Outliers, i); !odd {
 			rows[e.Row] = append(rows[e.Row], e)
@@ -180,14 +181,14 @@ func (f factorization) inliers() map[int][]spmf.Entry {
 }
 
 // saveMatrix writes the product of the factors, but for the kept entries of each row.
-func (f factorization) saveMatrix(path string, kept map[int][]spmf.Entry) error {
-	return output.CSVFile(path, append([]string{f.data.corner}, f.data.columnNames...), f.data.Rows, func(i int) []string {
-		cells := make([]string, 1+f.data.Columns)
-		cells[0] = output.Text(f.data.rowNames[i])
+func (f factorization) saveMatrix(path string, kept map[int][]matrix.Entry) error {
+	return output.CSVFile(path, append([]string{f.data.Corner}, f.data.ColumnNames...), f.summary.Rows, func(i int) []string {
+		cells := make([]string, 1+f.summary.Columns)
+		cells[0] = output.Text(f.data.RowNames[i])
 		if _, isEmpty := slices.BinarySearch(f.fit.EmptyRows, i); isEmpty {
 			return cells
 		}
-		for j := range f.data.Columns {
+		for j := range f.summary.Columns {
 			cells[1+j] = output.Number(f.fit.At(i, j))
 		}
 		for _, j := range f.fit.EmptyColumns {

@@ -5,9 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
+	"github.com/go-spl/spl/dataset"
 	"github.com/go-spl/spl/dataset/priors"
+	"github.com/go-spl/spl/dataset/ranking"
 	"github.com/go-spl/spl/internal/output"
 	"github.com/go-spl/spl/models/spar"
 	"github.com/go-spl/spl/regularizer"
@@ -18,7 +21,11 @@ type rerankCommand struct {
 	Modalities []string `arg:"" sep:"none" help:"A table for each modality: an id, and numeric features. Rows of other ids are passed over."`
 	Out        string   `short:"o" placeholder:"FILE" help:"Write the new ranking here, not to standard output."`
 
-	Columns rerankColumns `group:"Columns" embed:""`
+	ID          string   `group:"Columns" default:"id" placeholder:"COL" help:"The column that joins the tables (default id)."`
+	Score       string   `group:"Columns" xor:"first" placeholder:"COL" help:"The ranking's column in which higher is better (default: score)."`
+	Rank        string   `group:"Columns" xor:"first" placeholder:"COL" help:"In place of --score: one in which lower is better, such as a distance (default: rank)."`
+	Exclude     []string `group:"Columns" placeholder:"COL" help:"Columns of the modalities that are no features."`
+	Standardize bool     `group:"Columns" help:"Give every feature the same spread. Use it where a table's columns have unlike units."`
 
 	Positives   *int     `placeholder:"N" help:"Top items first taken as relevant (default: 20, or a tenth of the items if less)."`
 	Growth      *float64 `placeholder:"G" help:"How many times more are taken as relevant at the last pace (default 2)."`
@@ -61,30 +68,48 @@ func (cmd *rerankCommand) Run(ctx context.Context, c *console) error {
 		return err
 	}
 	r, err := regularizer.Named(cmp.Or(cmd.Regularizer, "linear"), *cmp.Or(cmd.Gamma, new(0.0)))
-	if err = cmp.Or(err, cmd.checkPaths()); err != nil {
+	if err = cmp.Or(err, refuseOverwrite(cmd.Out, append(cmd.Modalities, cmd.Ranking, cmd.Order)...)); err != nil {
 		return err
 	}
-	in, err := interruptible(ctx, func() (*rerankInput, error) { return cmd.read(c) })
+	in, err := interruptible(ctx, func() (*ranking.Ranking, error) { return cmd.read(c) })
 	if err != nil {
 		return err
 	}
 	var notes []string
 	if !settings.Plain {
-		choice := priors.Choice{Samples: priors.Samples{Count: len(in.ids), IDs: in.ids}, Regularizer: r, Order: cmd.Order}
+		choice := priors.Choice{Samples: priors.Samples{Count: len(in.IDs), IDs: in.IDs}, Regularizer: r, Order: cmd.Order}
 		if settings.Weigher, notes, err = choice.Weigher(); err != nil {
 			return err
 		}
 	}
-	result, err := spar.Rerank(ctx, in.Problem, settings)
+	result, err := spar.Rerank(ctx, spar.Problem{Scores: in.Scores, Modalities: in.Modalities}, settings)
 	if err != nil {
 		return fmt.Errorf("reranking %s: %w", sourceName(cmd.Ranking), err)
 	}
-	report := rerankJSON{Status: string(result.Status), Warnings: append(append([]string{}, in.notes...), notes...)}
-	firstRanks := in.ranks()
+	report := rerankJSON{Status: string(result.Status), Warnings: append(append([]string{}, in.Notes...), notes...)}
+	firstRanks := in.Ranks()
 	for place, i := range result.Ranking {
-		report.Ranking = append(report.Ranking, rerankedItem{place + 1, in.ids[i], result.Scores[i], firstRanks[i], result.Relevant[i], result.Weights[i]})
+		report.Ranking = append(report.Ranking, rerankedItem{place + 1, in.IDs[i], result.Scores[i], firstRanks[i], result.Relevant[i], result.Weights[i]})
 	}
 	return cmd.write(c, report)
+}
+
+func (cmd *rerankCommand) read(c *console) (in *ranking.Ranking, err error) {
+	paths := append([]string{cmd.Ranking}, cmd.Modalities...)
+	tables := make([]*dataset.Table, len(paths))
+	if first := slices.Index(paths, "-"); first >= 0 && slices.Contains(paths[first+1:], "-") {
+		return nil, errors.New("only one table can come from standard input")
+	}
+	for i, path := range paths {
+		if tables[i], err = cmd.Table.read(c, path, cmd.ID); err != nil {
+			return nil, err
+		}
+	}
+	in, err = ranking.Join(tables[0], tables[1:], ranking.Columns{ID: cmd.ID, Score: cmd.Score, Rank: cmd.Rank, Exclude: cmd.Exclude, Standardize: cmd.Standardize})
+	if cell, ok := errors.AsType[*dataset.CellError](err); ok && cell.Source != tables[0].Source() {
+		return nil, cellHints{dataset.NotNumber: "--exclude"}.add(err)
+	}
+	return in, cellHints{}.add(err)
 }
 
 func (cmd *rerankCommand) settings(seed uint64) (s spar.Settings, err error) {

@@ -95,7 +95,7 @@ func TestRerankRefusals(t *testing.T) {
 		"(see --id)":                      {ranking, searchFile(t, "file,x\ncat1,1\nvan1,2\n")},
 		"name one with --score":           {fur, fur},
 		"all equal":                       {searchFile(t, "id,score\ncat1,1\nvan1,1\n"), fur},
-		"--out would replace the input":   {ranking, fur, "--out", fur},
+		"--out would overwrite the input": {ranking, fur, "--out", fur},
 		"only one table can come":         {"-", fur, "-"},
 		"--gamma is -1":                   {ranking, fur, "--regularizer", "mcp", "--gamma=-1"},
 		"each of --growth":                {ranking, fur, "--paces", "0", "--regularizer", "hard"},

@@ -1,4 +1,6 @@
-package main
+// Package matrix reads a matrix with gaps from a table: either the matrix
+// itself, or triples of row, column and value.
+package matrix
 
 import (
 	"cmp"
@@ -10,36 +12,41 @@ import (
 	"strings"
 
 	"github.com/go-spl/spl/dataset"
-	"github.com/go-spl/spl/models/spmf"
 )
 
-// A namedMatrix is a matrix as a table gave it.
-type namedMatrix struct {
-	spmf.Matrix
-	rowNames, columnNames []string
-	// corner heads the column of row names.
-	corner string
-	notes  []string
+// Options say how a table holds a matrix. Messages call them by the flags of spl factorize.
+type Options struct {
+	Layout  string   // "matrix" or "triples"; by default the columns tell
+	ID      string   // the column that names the rows; by default one called id, one of text, or an unnamed first one
+	Exclude []string // columns that are no part of the matrix
 }
 
-func (cmd *factorizeCommand) read(c *console) (*namedMatrix, error) {
-	layout := strings.ToLower(cmd.Layout)
-	if !slices.Contains([]string{"", "matrix", "triples"}, layout) {
-		return nil, fmt.Errorf("unknown layout %q; choose from matrix, triples", cmd.Layout)
-	}
-	table, err := cmd.Table.read(c, cmd.File, cmp.Or(cmd.ID, "id"))
-	if err != nil {
-		return nil, err
-	}
-	names := table.Names()
-	column := "col"
+// An Entry is an observed cell. Rows and columns count from 0.
+type Entry struct {
+	Row, Column int
+	Value       float64
+}
+
+// A Matrix has named rows and columns, and an entry for each cell that is not a gap.
+type Matrix struct {
+	Entries               []Entry
+	RowNames, ColumnNames []string
+	Corner                string   // heads the column of row names
+	Notes                 []string // what was assumed, for the user
+}
+
+// FromTable returns the matrix that a table holds.
+func FromTable(table *dataset.Table, o Options) (*Matrix, error) {
+	names, layout, column := table.Names(), strings.ToLower(o.Layout), "col"
 	if table.Has("column") {
 		column = "column"
 	}
-	forMatrix := cmd.ID != "" || len(cmd.Exclude) > 0
+	forMatrix := o.ID != "" || len(o.Exclude) > 0
 	switch named := table.Has("row") && table.Has(column) && table.Has("value"); {
+	case !slices.Contains([]string{"", "matrix", "triples"}, layout):
+		return nil, fmt.Errorf("unknown layout %q; choose from matrix, triples", o.Layout)
 	case layout == "matrix" || layout == "" && forMatrix:
-		return cmd.readMatrix(table)
+		return o.readMatrix(table)
 	case forMatrix:
 		return nil, errors.New("--id and --exclude are for a matrix, not for triples")
 	case named:
@@ -51,48 +58,47 @@ func (cmd *factorizeCommand) read(c *console) (*namedMatrix, error) {
 	case len(names) == 3:
 		return nil, fmt.Errorf("%s has three columns, so it could be a matrix or triples of row, column and value; say which with --layout", table.Source())
 	}
-	return cmd.readMatrix(table)
+	return o.readMatrix(table)
 }
 
-func (cmd *factorizeCommand) readMatrix(table *dataset.Table) (m *namedMatrix, err error) {
-	m = &namedMatrix{columnNames: table.Names(), corner: "row", notes: table.Notes()}
-	for _, name := range cmd.Exclude {
-		excluded, err := findColumn(table, name)
+func (o Options) readMatrix(table *dataset.Table) (m *Matrix, err error) {
+	m = &Matrix{ColumnNames: table.Names(), Corner: "row", Notes: table.Notes()}
+	for _, name := range o.Exclude {
+		excluded, err := table.Lookup(name)
 		if err != nil {
 			return nil, err
 		}
-		m.columnNames = slices.DeleteFunc(m.columnNames, func(kept string) bool { return kept == excluded })
+		m.ColumnNames = slices.DeleteFunc(m.ColumnNames, func(kept string) bool { return kept == excluded })
 	}
-	if len(m.columnNames) == 0 {
+	if len(m.ColumnNames) == 0 {
 		return nil, fmt.Errorf("every column of %s is excluded", table.Source())
 	}
-	at, err := m.findRowNames(table, cmd.ID)
+	at, err := m.findRowNames(table, o.ID)
 	if err != nil {
 		return nil, err
 	}
 	if at < 0 {
 		for i := range table.Len() {
-			m.rowNames = append(m.rowNames, strconv.Itoa(i+1))
+			m.RowNames = append(m.RowNames, strconv.Itoa(i+1))
 		}
 	} else {
-		if m.rowNames, err = table.Labels(m.columnNames[at]); err != nil {
+		if m.RowNames, err = table.Labels(m.ColumnNames[at]); err != nil {
 			return nil, err
 		}
-		m.corner = m.columnNames[at]
-		m.columnNames = slices.Delete(m.columnNames, at, at+1)
+		m.Corner = m.ColumnNames[at]
+		m.ColumnNames = slices.Delete(m.ColumnNames, at, at+1)
 	}
-	m.Rows, m.Columns = len(m.rowNames), len(m.columnNames)
-	columns, err := table.WithGaps(m.columnNames...)
+	columns, err := table.WithGaps(m.ColumnNames...)
 	if err != nil {
-		return nil, cellHints{dataset.NotNumber: "--id and --exclude, if the column is no part of the matrix"}.add(err)
+		return nil, err
 	}
 	if at < 0 && countsUp(columns[0]) {
-		m.notes = append(m.notes, fmt.Sprintf("column %q counts up like row numbers, but was taken as data (see --id)", m.columnNames[0]))
+		m.Notes = append(m.Notes, fmt.Sprintf("column %q counts up like row numbers, but was taken as data (see --id)", m.ColumnNames[0]))
 	}
-	for i := range m.Rows {
+	for i := range m.RowNames {
 		for j, values := range columns {
 			if !math.IsNaN(values[i]) {
-				m.Entries = append(m.Entries, spmf.Entry{Row: i, Column: j, Value: values[i]})
+				m.Entries = append(m.Entries, Entry{Row: i, Column: j, Value: values[i]})
 			}
 		}
 	}
@@ -100,24 +106,24 @@ func (cmd *factorizeCommand) readMatrix(table *dataset.Table) (m *namedMatrix, e
 }
 
 // findRowNames returns the index of the column that names the rows, or -1.
-func (m *namedMatrix) findRowNames(table *dataset.Table, id string) (int, error) {
-	if name, err := findColumn(table, cmp.Or(id, "id")); err == nil || id != "" {
-		at := slices.Index(m.columnNames, name)
+func (m *Matrix) findRowNames(table *dataset.Table, id string) (int, error) {
+	if name, err := table.Lookup(cmp.Or(id, "id")); err == nil || id != "" {
+		at := slices.Index(m.ColumnNames, name)
 		if err == nil && id != "" && at < 0 {
 			err = fmt.Errorf("--id and --exclude both name the column %q", name)
 		}
 		return at, err
 	}
 	if first := table.Names()[0]; table.HasRowNames() || strings.EqualFold(first, "row") {
-		return slices.Index(m.columnNames, first), nil
+		return slices.Index(m.ColumnNames, first), nil
 	}
-	_, err := table.WithGaps(m.columnNames...)
+	_, err := table.WithGaps(m.ColumnNames...)
 	cell, ok := errors.AsType[*dataset.CellError](err)
 	if !ok || cell.Problem != dataset.NotNumber {
 		return -1, nil
 	}
 	labels, err := table.Labels(cell.Column) // a column with gaps names nothing
-	if gap, ok := errors.AsType[*dataset.CellError](err); ok && cell.Column == m.columnNames[0] {
+	if gap, ok := errors.AsType[*dataset.CellError](err); ok && cell.Column == m.ColumnNames[0] {
 		return -1, fmt.Errorf("%w; nor can that column name the rows, as row %d has no name", cell, gap.Row)
 	}
 	words := slices.DeleteFunc(labels, func(label string) bool {
@@ -127,23 +133,7 @@ func (m *namedMatrix) findRowNames(table *dataset.Table, id string) (int, error)
 	if 2*len(words) <= table.Len() { // a few words among numbers are slips, to be reported
 		return -1, nil
 	}
-	return slices.Index(m.columnNames, cell.Column), nil
-}
-
-// findColumn returns the name of the column that has the given name or number.
-func findColumn(table *dataset.Table, name string) (string, error) {
-	names := table.Names()
-	at := slices.Index(names, name)
-	if at < 0 {
-		at = slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, strings.TrimSpace(name)) })
-	}
-	if number, err := strconv.Atoi(name); at < 0 && err == nil {
-		at = number - 1
-	}
-	if at < 0 || at >= len(names) {
-		return "", &dataset.ColumnError{Source: table.Source(), Name: name, Names: names}
-	}
-	return names[at], nil
+	return slices.Index(m.ColumnNames, cell.Column), nil
 }
 
 func countsUp(values []float64) bool {
@@ -155,18 +145,17 @@ func countsUp(values []float64) bool {
 	return len(values) > 2
 }
 
-func readTriples(table *dataset.Table, row, column, value string) (*namedMatrix, error) {
-	m := &namedMatrix{corner: "row", notes: table.Notes()}
+func readTriples(table *dataset.Table, row, column, value string) (*Matrix, error) {
 	rows, rowNames, rowErr := numberLabels(table, row)
 	columns, columnNames, columnErr := numberLabels(table, column)
 	values, err := table.WithGaps(value)
 	if err := cmp.Or(rowErr, columnErr, err); err != nil {
 		return nil, err
 	}
-	m.rowNames, m.columnNames, m.Rows, m.Columns = rowNames, columnNames, len(rowNames), len(columnNames)
+	m := &Matrix{RowNames: rowNames, ColumnNames: columnNames, Corner: "row", Notes: table.Notes()}
 	for i, x := range values[0] {
 		if !math.IsNaN(x) {
-			m.Entries = append(m.Entries, spmf.Entry{Row: rows[i], Column: columns[i], Value: x})
+			m.Entries = append(m.Entries, Entry{Row: rows[i], Column: columns[i], Value: x})
 		}
 	}
 	return m, nil
