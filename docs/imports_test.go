@@ -38,6 +38,27 @@ func TestImportsPointUp(t *testing.T) {
 	}
 }
 
+// Whatever one folder owns lies under it. The top-level internal/ is for helpers
+// that know nothing of the module, and that the code or tests of several folders use.
+func TestTheTopInternalHoldsOnlySharedLeaves(t *testing.T) {
+	all := packages(t)
+	for path, leaf := range all {
+		if !strings.HasPrefix(path, module+"/internal/") {
+			continue
+		}
+		for _, dependency := range leaf.Deps {
+			assert.NotContains(t, dependency, module, "imported by %s", path)
+		}
+		folders := map[int]bool{}
+		for user, p := range all {
+			if slices.Contains(slices.Concat(p.Imports, p.TestImports, p.XTestImports), path) {
+				folders[layer(user)] = true
+			}
+		}
+		assert.Greater(t, len(folders), 1, "%s belongs under the one folder that uses it", path)
+	}
+}
+
 func TestTheCoreNeedsNeitherGorgoniaNorPlot(t *testing.T) {
 	for path, p := range packages(t) {
 		if public(path) && (layer(path) < slices.Index(layers, "nn") || path == module+"/models/linear") {

@@ -32,12 +32,13 @@ func pages(t *testing.T) map[string]string {
 
 // A listed is a package as go list describes it.
 type listed struct {
-	ImportPath, Name, Export string
-	Deps                     []string
+	ImportPath, Name, Export  string
+	Deps, Imports             []string
+	TestImports, XTestImports []string
 }
 
 var list = sync.OnceValues(func() ([]byte, error) {
-	command := exec.Command("go", "list", "-export", "-deps", "-json=ImportPath,Name,Export,Deps", "../...")
+	command := exec.Command("go", "list", "-export", "-deps", "-json=ImportPath,Name,Export,Deps,Imports,TestImports,XTestImports", "../...")
 	command.Stderr = os.Stderr
 	return command.Output()
 })
