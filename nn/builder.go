@@ -26,6 +26,7 @@ type Builder struct {
 	held   gorgonia.Nodes
 	next   map[string]*gorgonia.Node
 	err    error
+	eval   bool
 }
 
 // NewBuilder returns a builder that adds to graph. A parameter's starting
@@ -40,6 +41,10 @@ func (b *Builder) Err() error { return b.err }
 
 // Fail records a mistake that a model has found, unless there is an earlier one.
 func (b *Builder) Fail(err error) { b.err = cmp.Or(b.err, err) }
+
+// Eval says that the graph is for predicting, as PyTorch's eval does: from here on,
+// [Builder.BatchNorm] goes by the running moments.
+func (b *Builder) Eval() { b.eval = true }
 
 // Params returns the parameters made so far, in order.
 func (b *Builder) Params() gorgonia.Nodes { return slices.Clone(b.params) }

@@ -53,6 +53,15 @@ type Convolution struct {
 	ReLU bool
 }
 
+// Conv2D adds a convolutional layer with windows of the given size. Its parameters
+// name.weight and name.bias have PyTorch's layout and starting values.
+func (b *Builder) Conv2D(name string, x *gorgonia.Node, outputs, size int, c Convolution) *gorgonia.Node {
+	inputs := b.channels(name, x)
+	bound := 1 / math.Sqrt(float64(inputs*size*size))
+	weight, bias := name+".weight", name+".bias"
+	return b.Conv(x, b.Param(weight, b.Uniform(weight, bound, outputs, inputs, size, size)), b.Param(bias, b.Uniform(bias, bound, outputs)), c)
+}
+
 // Conv returns the convolution of images x (N, H, W, C) with a weight in
 // PyTorch's layout (outputs, C, size, size), plus a bias (outputs) that may be nil.
 func (b *Builder) Conv(x, weight, bias *gorgonia.Node, c Convolution) *gorgonia.Node {

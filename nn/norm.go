@@ -28,8 +28,11 @@ func (b *Builder) GroupNorm(name string, x *gorgonia.Node, groups int) *gorgonia
 // BatchNorm adds a layer that standardizes each channel of x (N, ..., C) over
 // the batch, and then applies name.weight and name.bias. Each training step moves
 // the held name.running_mean and name.running_var a tenth of the way to the
-// batch's. A graph that predicts has [Builder.FrozenBatchNorm] in its place.
+// batch's. After [Builder.Eval] it is [Builder.FrozenBatchNorm].
 func (b *Builder) BatchNorm(name string, x *gorgonia.Node) *gorgonia.Node {
+	if b.eval {
+		return b.FrozenBatchNorm(name, x)
+	}
 	channels := b.channels(name, x)
 	if channels == 0 {
 		return nil

@@ -7,8 +7,6 @@ import (
 	"github.com/go-spl/spl/internal/order"
 )
 
-const normalQuartile = 0.6745
-
 // A baseline is what sound samples have of one term: log = center + Σ slope·covariate ± deviation.
 type baseline struct {
 	term              string
@@ -86,7 +84,7 @@ func (n *baseline) fit(ids []int) {
 	for i, r := range residuals {
 		residuals[i] = math.Abs(r - n.center)
 	}
-	n.deviation = max(order.Median(residuals, nil)/normalQuartile, leastDeviation)
+	n.deviation = max(order.Median(residuals, nil)/order.NormalQuartile, leastDeviation)
 }
 
 // resistantSlope is that of Tukey's line through the medians of the points with

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/go-spl/spl/internal/order"
 	"github.com/go-spl/spl/mm"
 )
 
@@ -80,7 +81,7 @@ func (f Fence) Next(p mm.Progress) (lambda float64, done bool, err error) {
 	fence := 1.0
 	for n, all := len(roots), len(roots); n > 0; {
 		median := roots[n/2]
-		fence = median + deviations*max((median-roots[n/4])/normalQuartile, leastDeviation*median)
+		fence = median + deviations*max((median-roots[n/4])/order.NormalQuartile, leastDeviation*median)
 		within := sort.Search(n, func(i int) bool { return roots[i] > fence })
 		if within == n || 2*within < all {
 			break

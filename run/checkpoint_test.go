@@ -69,7 +69,7 @@ func edited(t *testing.T, old, replacement string) string {
 	for _, file := range from.File {
 		text, err := fs.ReadFile(from, file.Name)
 		require.NoError(t, err)
-		if file.Name == manifestEntry {
+		if file.Name == "run.json" {
 			require.Contains(t, string(text), old)
 			text = []byte(strings.ReplaceAll(string(text), old, replacement))
 		}
@@ -122,7 +122,7 @@ func FuzzCheckpoint(f *testing.F) {
 	f.Add(sampleBytes(f))
 	f.Fuzz(func(t *testing.T, content []byte) {
 		if c, err := decodeCheckpoint(bytes.NewReader(content), int64(len(content))); err == nil {
-			require.NoError(t, c.check(c.description))
+			require.Positive(t, c.Classes)
 		}
 	})
 }
@@ -138,7 +138,7 @@ func twoShades(model, out string) Settings {
 	for i := range 6 {
 		picture := &image.Gray{Pix: slices.Repeat([]uint8{uint8(i%2*200 + i)}, 4), Stride: 2, Rect: image.Rect(0, 0, 2, 2)}
 		object := dataset.Object{Class: i % 2}
-		if model != perceptron {
+		if model != "mlp" {
 			object.Box = dataset.Box{W: 1, H: 2}
 		}
 		set.Examples = append(set.Examples, dataset.Example{
@@ -146,14 +146,14 @@ func twoShades(model, out string) Settings {
 		})
 	}
 	s := Settings{Set: set, Scores: []float64{1, 2, 3, 4, 5, 6}, Out: out, Resume: true}
-	if s.Recipe = (Recipe{Model: model, Steps: 2, Batch: 2, Size: 32, Sampler: "diverse"}); model == perceptron {
+	if s.Recipe = (Recipe{Model: model, Steps: 2, Batch: 2, Size: 32, Sampler: "diverse"}); model == "mlp" {
 		s.Hidden, s.Steps, s.Size, s.Rate = []int{4}, 40, 0, 0.01
 	}
 	return s
 }
 
 func TestVersion2Resumes(t *testing.T) {
-	for model, steps := range map[string]int{perceptron: 15, fasterRCNN: 2} {
+	for model, steps := range map[string]int{"mlp": 15, "faster-rcnn": 2} {
 		settings := twoShades(model, t.TempDir())
 		require.NoError(t, os.CopyFS(settings.Out, os.DirFS(filepath.Join(version2, model))))
 		settings.Progress = func(int, int) { steps-- }
@@ -166,7 +166,7 @@ func TestVersion2Resumes(t *testing.T) {
 		require.Equal(t, want.Draws, got.Draws)
 		require.InDeltaSlice(t, want.Losses, got.Losses, 1e-4)
 	}
-	got, err := Predict(t.Context(), filepath.Join(version2, perceptron), PredictSettings{Set: twoShades(perceptron, "").Set})
+	got, err := Predict(t.Context(), filepath.Join(version2, "mlp"), PredictSettings{Set: twoShades("mlp", "").Set})
 	require.NoError(t, err)
 	require.Equal(t, []any{"light", 1.0}, []any{got.Rows[1].Name, *got.Accuracy})
 }

@@ -6,7 +6,10 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/go-spl/spl/models/resnet"
+	"github.com/go-spl/spl/dataset"
+	"github.com/go-spl/spl/online"
+	"github.com/go-spl/spl/run/internal/data"
+	"github.com/go-spl/spl/run/internal/model"
 )
 
 // presets are the paper's set-ups. It gives the models, the batch and the
@@ -14,42 +17,49 @@ import (
 // those here are the usual ones for its data at a batch of 4.
 var presets = map[string]Recipe{
 	"voc": {
-		Model: fasterRCNN, Backbone: "resnet101", Size: 600, MaxSize: 1000, Steps: 17_500, Batch: 4, Rate: 0.004,
+		Model: "faster-rcnn", Backbone: "resnet101", Size: 600, MaxSize: 1000, Steps: 17_500, Batch: 4, Rate: 0.004,
 		Optimizer: "sgd", Decay: "drops", Regularizer: none, Sampler: "diverse", Alpha: new(0.5), SamplerGamma: new(6e-5), K: 5,
 	},
 	"cityscapes": {
-		Model: maskRCNN, Backbone: "resnet50", Size: 1024, MaxSize: 2048, Steps: 48_000, Batch: 4, Rate: 0.005,
+		Model: "mask-rcnn", Backbone: "resnet50", Size: 1024, MaxSize: 2048, Steps: 48_000, Batch: 4, Rate: 0.005,
 		Optimizer: "sgd", Decay: "drops", Regularizer: none, Sampler: "diverse", Alpha: new(0.5), SamplerGamma: new(6e-5), K: 5,
 	},
 }
 
-// asked returns the recipe over its preset, with its names in one spelling. A
-// default that was empty in the first release stays empty, so that its runs resume.
-func (s Settings) asked() (Recipe, error) {
+// asked returns the recipe over its preset, with its names in one spelling, and its model.
+// A default that was empty in the first release stays empty, so that its runs resume.
+func (s Settings) asked() (Recipe, model.Model, error) {
 	r := s.Recipe
 	if s.Preset != "" {
-		preset, ok := presets[name(s.Preset, "")]
+		preset, ok := presets[data.Name(s.Preset, "")]
 		if !ok {
-			return r, fmt.Errorf("unknown preset %q; choose voc or cityscapes", s.Preset)
+			return r, nil, fmt.Errorf("unknown preset %q; choose voc or cityscapes", s.Preset)
 		}
 		r = r.over(preset)
 	}
 	unless := func(given, usual string) string {
-		if given = name(given, usual); given != usual {
+		if given = data.Name(given, usual); given != usual {
 			return given
 		}
 		return ""
 	}
-	r.Model, r.Regularizer, r.Optimizer = name(r.Model, perceptron), name(r.Regularizer, "hard"), name(r.Optimizer, "")
-	r.Backbone, r.Scaling = strings.ReplaceAll(name(r.Backbone, ""), "-", ""), name(r.Scaling, "")
+	network, err := model.Named(data.Name(r.Model, ""), s.Own.Network)
+	if err != nil {
+		return r, nil, err
+	}
+	r.Model, r.Regularizer, r.Optimizer = network.Traits().Model, data.Name(r.Regularizer, "hard"), data.Name(r.Optimizer, "")
+	r.Backbone, r.Scaling = strings.ReplaceAll(data.Name(r.Backbone, ""), "-", ""), data.Name(r.Scaling, "")
+	if (s.Own.Regularizer != nil || s.Own.Prior != nil) && r.Regularizer == none { // by a preset
+		r.Regularizer = "hard"
+	}
 	if r.Pace == "" && r.Share != 0 {
 		r.Pace = "share"
 	}
-	if r.Pace == "" && r.Cutoff == 0 && r.Regularizer != none && !r.detects() {
-		r.Pace = pairsPace
+	if r.Pace == "" && r.Cutoff == 0 && r.Regularizer != none && s.Own.Pace == nil {
+		r.Pace = network.Traits().Pace
 	}
 	r.Sampler, r.Decay, r.Pace = unless(r.Sampler, "shuffle"), unless(r.Decay, "cosine"), unless(r.Pace, "cutoff")
-	return r, nil
+	return r, network, s.Own.check(s)
 }
 
 // over returns r with what it leaves at zero taken from base.
@@ -63,63 +73,31 @@ func (r Recipe) over(base Recipe) Recipe {
 	return r
 }
 
-// circumstances are what a recipe's defaults depend on.
-type circumstances struct {
-	samples               int
-	generated, pretrained bool
-}
-
-// resolve returns the recipe with its defaults filled in.
-func (r Recipe) resolve(c circumstances) Recipe {
-	if c.generated {
+// resolve returns the recipe with its defaults filled in, for a set of so many images.
+func (r Recipe) resolve(network model.Model, samples int, generated, pretrained bool) (Recipe, error) {
+	if generated {
 		r.Steps = cmp.Or(r.Steps, 1000)
 	}
-	switch {
-	case r.Model == perceptron:
-		r = r.over(Recipe{Dropout: new(0.25), Steps: 4000, Batch: 100, Optimizer: "sgd"})
-		if len(r.Hidden) == 0 {
-			r.Hidden = []int{256}
-		}
-	case r.detects():
-		r = r.over(Recipe{Batch: 4, Clip: new(10.0)})
-		r.Steps = cmp.Or(r.Steps, min(max(1000, 12*c.samples/max(1, r.Batch)), maxSteps))
-	default:
-		r = r.over(Recipe{Steps: 4000, Batch: 32})
+	o := r.options()
+	o.Samples, o.Pretrained = samples, pretrained
+	o, err := network.Resolve(o)
+	r.Hidden, r.Dropout, r.Backbone, r.Steps, r.Batch, r.Validations = o.Hidden, o.Dropout, o.Backbone, o.Steps, o.Batch, o.Validations
+	r.Optimizer, r.Rate, r.RateWarmUp, r.WeightDecay, r.Clip = o.Optimizer, o.Rate, o.RateWarmUp, o.WeightDecay, o.Clip
+	if r.Regularizer != none && r.WarmUp == 0 {
+		r.WarmUp = network.Table(&dataset.Set{}, r.plan(samples), r.Pace).WarmUp
 	}
-	if r.Model != perceptron {
-		r = r.over(Recipe{Backbone: string(resnet.Tiny), RateWarmUp: new(min(max(0, r.Steps)/10, 500)), Validations: 5})
-		if c.pretrained && r.Backbone != string(resnet.Tiny) {
-			r.Optimizer = cmp.Or(r.Optimizer, "sgd")
-		}
-		if r.Optimizer = cmp.Or(r.Optimizer, "adamw"); r.Optimizer == "sgd" {
-			r.WeightDecay = cmp.Or(r.WeightDecay, new(1e-4))
-		}
-	}
-	r.Batch = min(r.Batch, c.samples)
-	r.Rate = cmp.Or(r.Rate, r.usualRate(c.pretrained))
-	if r.Regularizer != none && r.WarmUp == 0 && r.Batch > 0 {
-		passes, least := 6, 100
-		if r.detects() {
-			passes, least = 2, 200
-		}
-		r.WarmUp = min(max(passes*c.samples/r.Batch, least), (r.Steps+1)/2)
-	}
-	return r
+	return r, err
 }
 
-func (r Recipe) usualRate(pretrained bool) float64 {
-	adam, small := r.Optimizer == "adamw", r.Model == perceptron || r.Backbone == string(resnet.Tiny)
-	switch {
-	case adam && small:
-		return 0.002
-	case adam && (r.detects() || pretrained):
-		return 0.0002
-	case adam:
-		return 0.001
-	case r.detects():
-		return min(0.02, 0.005*float64(max(1, r.Batch))/4)
-	case pretrained:
-		return 0.01
+// options returns what a model is told of the recipe.
+func (r Recipe) options() model.Options {
+	return model.Options{
+		Hidden: r.Hidden, Dropout: r.Dropout, Backbone: r.Backbone, Size: r.Size, MaxSize: r.MaxSize, NoAugment: r.NoAugment,
+		Steps: r.Steps, Batch: r.Batch, Validations: r.Validations, Pace: r.Pace,
+		Optimizer: r.Optimizer, Rate: r.Rate, RateWarmUp: r.RateWarmUp, WeightDecay: r.WeightDecay, Clip: r.Clip,
 	}
-	return 0.1
+}
+
+func (r Recipe) plan(samples int) online.Plan {
+	return online.Plan{Samples: samples, Batch: r.Batch, Steps: r.Steps}
 }

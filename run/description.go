@@ -3,11 +3,13 @@ package run
 import (
 	"context"
 	"fmt"
+	"maps"
+	"os"
 	"reflect"
 	"slices"
 	"strings"
 
-	"github.com/go-spl/spl/dataset"
+	"github.com/go-spl/spl/run/internal/data"
 )
 
 // A description says what was run on which data. It is all of settings.json,
@@ -17,7 +19,7 @@ type description struct {
 	Version int           `json:"version"`
 	Recipe  Recipe        `json:"settings"`
 	Priors  namedSettings `json:"priors,omitempty"`
-	// Inputs are the difficulty scores and the pretrained weights.
+	// Inputs are the difficulty scores, the pretrained weights, and the types of the caller's own parts.
 	Inputs namedSettings `json:"inputs,omitempty"`
 
 	// Where the data came from is for people: a run knows them by their content.
@@ -26,19 +28,9 @@ type description struct {
 	ValData  string `json:"val_data,omitempty"`
 	ValSplit string `json:"val_split,omitempty"`
 
-	// Image is the shape in which a classifier is given its images.
-	Image   imageShape `json:"image,omitzero"`
-	Classes int        `json:"classes"`
-	// Names is nil for images that came in memory, whose classes are numbers.
-	Names    []namedClass `json:"class_names,omitempty"`
-	Training fingerprint  `json:"training"`
-	HeldOut  fingerprint  `json:"held_out"`
-}
-
-// namedClass is a [dataset.Class] as it is stored.
-type namedClass struct {
-	Name   string `json:"name"`
-	Number int64  `json:"number"`
+	data.Known
+	Training data.Fingerprint `json:"training"`
+	HeldOut  data.Fingerprint `json:"held_out"`
 }
 
 const (
@@ -46,38 +38,23 @@ const (
 	formatVersion = 2
 )
 
-func describe(ctx context.Context, s Settings, recipe Recipe, d *data) (run description, err error) {
+func describe(ctx context.Context, s Settings, recipe Recipe, d *data.Data, masks bool) (run description, err error) {
 	run = description{
-		Format: formatName, Version: formatVersion, Recipe: recipe, Inputs: namedSettings{},
-		Data: s.Data, Split: s.Split, ValData: s.ValData, ValSplit: s.ValSplit, Classes: len(d.training.Classes),
+		Format: formatName, Version: formatVersion, Recipe: recipe, Inputs: s.Own.describe(),
+		Data: s.Data, Split: s.Split, ValData: s.ValData, ValSplit: s.ValSplit,
 	}
-	if d.training.images == nil {
-		for _, class := range d.training.Classes {
-			run.Names = append(run.Names, namedClass(class))
-		}
-		if run.Split = d.training.Split; d.heldOut != nil {
-			run.ValSplit = d.heldOut.Split
+	if d.Training.Images == nil {
+		if run.Split = d.Training.Split; d.HeldOut != nil {
+			run.ValSplit = d.HeldOut.Split
 		}
 	}
-	masks := recipe.Model == maskRCNN
-	if run.Training, err = d.training.fingerprint(ctx, masks); err != nil {
+	if run.Training, err = d.Training.Fingerprint(ctx, masks); err != nil {
 		return run, fmt.Errorf("reading the training images: %w", err)
 	}
-	if run.HeldOut, err = d.heldOut.fingerprint(ctx, masks); err != nil {
+	if run.HeldOut, err = d.HeldOut.Fingerprint(ctx, masks); err != nil {
 		return run, fmt.Errorf("reading the held-out images: %w", err)
 	}
 	return run, nil
-}
-
-// classes returns those that the model knows.
-func (d description) classes() (classes []dataset.Class) {
-	if d.Names == nil {
-		return numberedClasses(d.Classes)
-	}
-	for _, class := range d.Names {
-		classes = append(classes, dataset.Class(class))
-	}
-	return classes
 }
 
 // differences lists what keeps d from continuing the run that was.
@@ -94,12 +71,12 @@ func (d description) differences(was description) []string {
 		}
 	}
 	switch {
-	case d.Recipe.detects() && d.Classes != was.Classes:
+	case d.Image != was.Image:
+		return append(found, fmt.Sprintf("the images are %v, not %v", d.Image, was.Image))
+	case d.Classes != was.Classes:
 		return append(found, fmt.Sprintf("there are %d classes, not %d", d.Classes, was.Classes))
-	case d.Image != was.Image || d.Classes != was.Classes:
-		return append(found, fmt.Sprintf("the images are %v with %d classes, not %v with %d", d.Image, d.Classes, was.Image, was.Classes))
 	}
-	return slices.Concat(found, d.Training.differences(was.Training, "training"), d.HeldOut.differences(was.HeldOut, "held-out"))
+	return slices.Concat(found, d.Training.Differences(was.Training, "training"), d.HeldOut.Differences(was.HeldOut, "held-out"))
 }
 
 // spelled returns a setting as text, which is empty for nil.
@@ -108,4 +85,39 @@ func spelled(setting reflect.Value) string {
 		return ""
 	}
 	return fmt.Sprint(setting)
+}
+
+// namedSettings are settings by name. A file is known by its content, so it may move.
+type namedSettings map[string]string
+
+// addFile does nothing if path is empty.
+func (s namedSettings) addFile(setting, path string) error {
+	if path == "" {
+		return nil
+	}
+	content, err := os.ReadFile(path)
+	s[setting] = "sha256:" + data.Digest(content)
+	return err
+}
+
+func (s namedSettings) differences(was namedSettings) (found []string) {
+	all := namedSettings{}
+	maps.Copy(all, s)
+	maps.Copy(all, was)
+	for _, setting := range slices.Sorted(maps.Keys(all)) {
+		if s[setting] != was[setting] {
+			found = append(found, difference(setting, fmt.Sprintf("%.19s", s[setting]), fmt.Sprintf("%.19s", was[setting])))
+		}
+	}
+	return found
+}
+
+func difference(setting, is, was string) string {
+	spell := func(value string) string {
+		if value == "" {
+			return "unset"
+		}
+		return value
+	}
+	return fmt.Sprintf("%s is %s, not %s", setting, spell(is), spell(was))
 }

@@ -6,9 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 
@@ -16,6 +13,8 @@ import (
 	"github.com/go-spl/spl/internal/output"
 	"github.com/go-spl/spl/nn"
 	"github.com/go-spl/spl/nn/device"
+	"github.com/go-spl/spl/run/internal/data"
+	"github.com/go-spl/spl/run/internal/model"
 )
 
 // PredictSettings say which images to apply a model to. A classifier takes Files,
@@ -35,6 +34,8 @@ type PredictSettings struct {
 	// Device is where to compute: "cpu", "cuda" or "cuda:N". Empty means "cpu".
 	Device string
 	GPU    GPU
+	// Network is the caller's own, if the run had one.
+	Network Network
 	// Progress, if not nil, is told of a detector's.
 	Progress func(done, total int)
 }
@@ -111,12 +112,7 @@ func Predict(ctx context.Context, dir string, settings PredictSettings) (result 
 	if err := engine.Restore(nn.State{Params: saved.state.Engine.Params}); err != nil {
 		return nil, err
 	}
-	if saved.Detector != nil {
-		result, err = detect(ctx, saved, engine, settings)
-	} else {
-		result, err = classify(ctx, saved, engine, settings)
-	}
-	if err != nil {
+	if result, err = saved.predict(ctx, engine, settings); err != nil {
 		return nil, err
 	}
 	if step := saved.state.Step; step < saved.Recipe.Steps {
@@ -125,21 +121,25 @@ func Predict(ctx context.Context, dir string, settings PredictSettings) (result 
 	return result, nil
 }
 
-var imageName = regexp.MustCompile(`(?is)^[^.].*\.(jpe?g|png|bmp|gif|tiff?|webp)$`)
-
-// imageFiles returns path, or the images in it if it is a folder.
-func imageFiles(path string) (files []string, err error) {
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		return []string{path}, err
+func (c *checkpoint) predict(ctx context.Context, engine nn.Engine, s PredictSettings) (*Predictions, error) {
+	network, err := model.Named(c.Recipe.Model, s.Network)
+	if err == nil {
+		err = network.Restore(c.Stored, c.Known, c.state)
 	}
-	entries, err := os.ReadDir(path)
-	for _, entry := range entries {
-		if !entry.IsDir() && imageName.MatchString(entry.Name()) {
-			files = append(files, filepath.Join(path, entry.Name()))
-		}
+	if err != nil {
+		return nil, err
 	}
-	if err == nil && files == nil {
-		err = fmt.Errorf("%s holds no images; if it is a data set, give it as the data", path)
+	request := data.Request{Files: s.Files, Data: s.Data, Split: s.Split, Set: s.Set, Trained: c.Split, Progress: s.Progress}
+	found, err := network.Predict(ctx, engine, c.Recipe.Batch, request)
+	if err != nil {
+		return nil, err
 	}
-	return files, err
+	result := &Predictions{Accuracy: found.Accuracy, Precision: precisionOf(found.Score), Notes: found.Notes}
+	for _, row := range found.Rows {
+		result.Rows = append(result.Rows, Prediction{File: row.File, ID: row.ID, Class: row.Class, Probability: row.Probability, Name: row.Name, Label: row.Label})
+	}
+	if found.Set != nil {
+		result.Found = &Found{found.Set, found.Detections}
+	}
+	return result, nil
 }

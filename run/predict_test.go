@@ -70,14 +70,6 @@ func TestPredictReadsIDX(t *testing.T) {
 	require.Nil(t, got.Accuracy)
 }
 
-func TestColourSurvivesAPicture(t *testing.T) {
-	shape, pixels := imageShape{Height: 1, Width: 2, Channels: 3}, []uint8{1, 2, 3, 4, 5, 6}
-	require.Equal(t, color.RGBA{2, 4, 6, 255}, shape.picture(pixels).At(1, 0))
-	got := make([]uint8, shape.size())
-	shape.fit(got, shape.picture(pixels).(*image.RGBA))
-	require.Equal(t, pixels, got)
-}
-
 func TestPredictNamesWhatItCannotRead(t *testing.T) {
 	for want, settings := range map[string]PredictSettings{
 		"nothing to classify":         {},

@@ -5,14 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"strconv"
 
-	"gonum.org/v1/gonum/mat"
-
-	"github.com/go-spl/spl/dataset"
 	"github.com/go-spl/spl/dataset/priors"
-	"github.com/go-spl/spl/regularizer"
+	"github.com/go-spl/spl/run/internal/data"
 	"github.com/go-spl/spl/spld"
 	"github.com/go-spl/spl/train"
 )
@@ -50,15 +46,11 @@ type Priors struct {
 	Smoothness *float64
 }
 
-const (
-	byClass, byCluster = "classes", "clusters"
-	// thumbnailSide is the most cells along a side of an image, for clustering.
-	thumbnailSide = 7
-)
+const byClass, byCluster = "classes", "clusters"
 
 // resolve fills in the defaults.
-func (p Priors) resolve(set *split) Priors {
-	switch p.Group = name(p.Group, ""); {
+func (p Priors) resolve(set *data.Split) Priors {
+	switch p.Group = data.Name(p.Group, ""); {
 	case p.Group == "" && p.Clusters != 0:
 		p.Group = byCluster
 	case p.Group == "" && p.Diversity != nil:
@@ -82,28 +74,28 @@ func (r *runner) usePriors(ctx context.Context, p Priors, loop *train.Settings) 
 	if loop.Plain {
 		return errors.New("priors do nothing with the regularizer none")
 	}
-	p = p.resolve(r.training)
+	p = p.resolve(r.Training)
 	choice := priors.Choice{
-		Samples: r.training.samples(),
+		Samples: r.samples(),
 		Norm:    string(p.Norm), Diversity: p.Diversity, Budget: p.Budget, Order: p.Order, Graph: p.Graph, Smoothness: p.Smoothness,
 	}
 	var err error
-	if choice.Regularizer, err = regularizer.Named(recipe.Regularizer, recipe.Gamma); err != nil {
+	if choice.Regularizer, err = r.settings.Own.regularizer(recipe); err != nil {
 		return err
 	}
 	if choice.Curriculum, err = r.curriculum(p); err != nil {
 		return err
 	}
-	if choice.Groups, err = p.groups(ctx, r.training, recipe.Seed); err != nil {
+	if choice.Groups, err = p.groups(ctx, r.Training, recipe.Seed); err != nil {
 		return err
 	}
 	weigher, notes, err := choice.Weigher()
 	if err != nil {
 		return err
 	}
-	loop.Table.Weigher, r.notes = weigher, append(r.notes, notes...)
+	loop.Table.Weigher, r.Notes = weigher, append(r.Notes, notes...)
 	if choice.Curriculum != nil && p.Budget == nil {
-		loop.Table.Every, loop.Table.Opening = recipe.gradual(r.training.Len())
+		loop.Table.Every, loop.Table.Opening = recipe.plan(r.Training.Len()).Gradual(recipe.WarmUp)
 	}
 	r.saved.Priors, err = p.describe()
 	return err
@@ -117,70 +109,23 @@ func (r *runner) curriculum(p Priors) ([]float64, error) {
 	case p.Region:
 		return r.difficulty, nil
 	case p.Curriculum != "":
-		return r.readScores(p.Curriculum)
+		return r.ReadScores(p.Curriculum)
 	}
 	return nil, nil
 }
 
-func (p Priors) groups(ctx context.Context, set *split, seed uint64) ([]int, error) {
+func (p Priors) groups(ctx context.Context, set *data.Split, seed uint64) ([]int, error) {
 	switch {
 	case p.Group == "":
 		return nil, nil
 	case p.Group == byCluster:
-		small, err := newGallery(ctx, set, thumbnailShape(set), math.MaxInt)
-		if err != nil {
-			return nil, err
-		}
-		return spld.Cluster(thumbnails(small.kept), p.Clusters, seed)
+		return set.Clusters(ctx, p.Clusters, seed)
 	case p.Group != byClass:
 		return nil, fmt.Errorf("unknown group %q; choose classes or clusters", p.Group)
 	case p.Clusters != 0:
 		return nil, errors.New("a number of clusters does nothing when the groups are the classes")
 	}
-	return rarestClasses(set.Set), nil
-}
-
-// rarestClasses returns the rarest class in each image, which is the one that most
-// needs the image. Those without objects have a number of their own.
-func rarestClasses(set *dataset.Set) []int {
-	counts := append(set.Counts(), math.MaxInt)
-	groups := make([]int, set.Len())
-	for i, e := range set.Examples {
-		groups[i] = len(set.Classes)
-		for _, o := range e.Objects {
-			if !o.Ignored() && cmp.Or(cmp.Compare(counts[o.Class], counts[groups[i]]), o.Class-groups[i]) < 0 {
-				groups[i] = o.Class
-			}
-		}
-	}
-	return groups
-}
-
-func thumbnailShape(set *split) imageShape {
-	if set.images != nil {
-		return shapeOf(set.images)
-	}
-	return imageShape{thumbnailSide, thumbnailSide, 3}
-}
-
-// thumbnails returns each image as a row of the sums over a coarse grid.
-func thumbnails(images *dataset.Images) *mat.Dense {
-	height, width := min(images.Height, thumbnailSide), min(images.Width, thumbnailSide)
-	cells := make([]int, 0, shapeOf(images).size()) // by pixel
-	for line := range images.Channels * images.Height {
-		channel, y := line/images.Height, line%images.Height
-		for x := range images.Width {
-			cells = append(cells, (channel*height+y*height/images.Height)*width+x*width/images.Width)
-		}
-	}
-	features := mat.NewDense(images.Len(), images.Channels*height*width, nil)
-	for i := range images.Len() {
-		row := features.RawRowView(i)
-		for k, pixel := range images.Image(i) {
-			row[cells[k]] += float64(pixel)
-		}
-	}
-	return features
+	return set.RarestClasses(), nil
 }
 
 func (p Priors) describe() (namedSettings, error) {

@@ -3,6 +3,7 @@ package run
 import (
 	"github.com/go-spl/spl/dataset"
 	"github.com/go-spl/spl/metrics"
+	"github.com/go-spl/spl/run/internal/model"
 )
 
 // Metrics are a run's headline numbers, as metrics.json holds them.
@@ -51,7 +52,17 @@ type Entry struct {
 	Precision
 }
 
-func (e *Entry) take(score Metrics) { e.Accuracy, e.Precision = score.Accuracy, score.Precision }
+func (e *Entry) take(score model.Score) { e.Accuracy, e.Precision = score.Accuracy, precisionOf(score) }
+
+func precisionOf(score model.Score) (p Precision) {
+	if boxes := score.Boxes; boxes != nil {
+		p.AP50, p.AP, p.Protocol = new(boxes.AP50), new(boxes.AP), boxes.Protocol
+	}
+	if masks := score.Masks; masks != nil {
+		p.MaskAP50, p.MaskAP = new(masks.AP50), new(masks.AP)
+	}
+	return p
+}
 
 // Terms are the parts of a detector's loss, each image's taken as if it were alone
 // in its batch.

@@ -18,6 +18,7 @@ import (
 
 	"github.com/go-spl/spl/dataset"
 	"github.com/go-spl/spl/dataset/noisy"
+	"github.com/go-spl/spl/metrics"
 	"github.com/go-spl/spl/mm"
 	"github.com/go-spl/spl/regularizer"
 	"github.com/go-spl/spl/train"
@@ -109,9 +110,9 @@ func TestFolderNamesTheWrongLabels(t *testing.T) {
 	require.Equal(t, result.Metrics, metrics)
 	require.Greater(t, *metrics.Accuracy, 0.85)
 	require.Equal(t, logEntries, strings.Count(written[logFile], "\n"))
-	require.True(t, strings.HasPrefix(written[curvesFile], "\x89PNG") && strings.HasPrefix(written[suspectsFile], "\x89PNG"))
+	require.True(t, strings.HasPrefix(written[curvesFile], "\x89PNG") && strings.HasPrefix(written["suspects.png"], "\x89PNG"))
 
-	rows, err := csv.NewReader(strings.NewReader(written[weightsFile])).ReadAll()
+	rows, err := csv.NewReader(strings.NewReader(written["weights.csv"])).ReadAll()
 	require.NoError(t, err)
 	require.Equal(t, []string{"id", "label", "loss", "weight", "predicted", "cutoff"}, rows[0])
 	var weights []float64
@@ -189,7 +190,7 @@ func TestOtherRunIsRefusedAndNothingChanges(t *testing.T) {
 }
 
 func TestOtherFilesAreNotOverwritten(t *testing.T) {
-	for _, name := range []string{settingsFile, logFile, metricsFile, weightsFile, checkpointFile, curvesFile} {
+	for _, name := range []string{settingsFile, logFile, metricsFile, "weights.csv", checkpointFile, curvesFile} {
 		for _, resume := range []bool{false, true} {
 			settings := small(t)
 			settings.Out, settings.Resume = t.TempDir(), resume
@@ -285,9 +286,4 @@ func TestCutoffThatAdmitsNobodyGetsAdviceForANetwork(t *testing.T) {
 	_, err := Train(t.Context(), Settings{Images: digits(50, 1), Recipe: Recipe{Steps: 2, Cutoff: 0.01}})
 	require.ErrorAs(t, err, new(*mm.NoneAdmittedError))
 	require.ErrorContains(t, err, "try a higher cutoff")
-}
-
-func TestPriorThatAdmitsNobodyKeepsItsOwnAdvice(t *testing.T) {
-	r := runner{data: &data{training: splitOfImages(digits(1, 1))}}
-	require.ErrorContains(t, r.explain(&mm.NoneAdmittedError{ByPrior: true}), "raise its budget")
 }

@@ -1,11 +1,11 @@
 package run
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/go-spl/spl/dataset"
 	"github.com/go-spl/spl/nn/device"
+	"github.com/go-spl/spl/run/internal/data"
 )
 
 // Settings describe a run. The zero value trains a perceptron on generated
@@ -36,6 +36,8 @@ type Settings struct {
 	Recipe
 	// Priors add what is known beforehand about the weights.
 	Priors Priors
+	// Own has the parts that the caller has written.
+	Own Own
 	// Difficulty is a file of id,score, high for the hard images, and Scores are the
 	// same in memory, in the order of the training images. They feed the sampler and
 	// the Region of the Priors. With neither, the built-in estimator scores the images.
@@ -80,7 +82,8 @@ func (g GPU) on(name string) device.Settings {
 // A Recipe is the settings that, with the data, decide what a run learns. A
 // setting that its model, pace or sampler has no use for is an error.
 type Recipe struct {
-	// Model is "mlp", "resnet", "faster-rcnn" or "mask-rcnn". Empty means "mlp".
+	// Model is "mlp", "resnet", "faster-rcnn" or "mask-rcnn". Empty means "mlp",
+	// or "own" with an [Own] network.
 	Model string `json:"model"`
 	// Hidden holds the widths of the perceptron's hidden layers. Empty means one of 256.
 	Hidden []int `json:"hidden"`
@@ -149,7 +152,7 @@ type Recipe struct {
 	// detector, if Cutoff is set, or to resume a run that had it; and otherwise "pairs".
 	Pace string `json:"pace,omitempty"`
 	// Cutoff is the loss at which a weight is one half, under the pace "cutoff". A
-	// classifier's is the hinge loss, and zero means that [train.Disputed] picks it,
+	// classifier's is the hinge loss, and zero means that [online.Disputed] picks it,
 	// between 1 and 4. A detector's is in robust deviations, and zero means 3.
 	Cutoff float64 `json:"cutoff"`
 	// Share is the admitted share at which a growing pace stops. Zero means 0.8.
@@ -163,18 +166,11 @@ type Recipe struct {
 	Seed uint64 `json:"seed"`
 }
 
-// The models.
-const (
-	perceptron = "mlp"
-	residual   = "resnet"
-	fasterRCNN = "faster-rcnn"
-	maskRCNN   = "mask-rcnn"
-)
+const none = "none" // as a regularizer
 
-const none = "none" // as a regularizer or a held-out split
-
-func (r Recipe) detects() bool { return r.Model == fasterRCNN || r.Model == maskRCNN }
-
-func name(given, fallback string) string {
-	return cmp.Or(strings.ToLower(strings.TrimSpace(given)), fallback)
+func (s Settings) source() data.Source {
+	return data.Source{
+		Data: s.Data, Split: s.Split, ValData: s.ValData, ValSplit: s.ValSplit,
+		Images: s.Images, HeldOut: s.HeldOut, Set: s.Set, HeldOutSet: s.HeldOutSet, Seed: s.Seed,
+	}
 }

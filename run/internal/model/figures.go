@@ -1,4 +1,4 @@
-package run
+package model
 
 import (
 	"cmp"
@@ -10,52 +10,8 @@ import (
 
 	"github.com/go-spl/spl/dataset"
 	"github.com/go-spl/spl/plots"
+	"github.com/go-spl/spl/run/internal/data"
 )
-
-// curve returns a series of the entries that have a value.
-func curve(log []Entry, name string, value func(Entry) *float64) []plots.Series {
-	series := plots.Series{Name: name}
-	for _, entry := range log {
-		if y := value(entry); y != nil {
-			series.X, series.Y = append(series.X, float64(entry.Step)), append(series.Y, *y)
-		}
-	}
-	if series.X == nil {
-		return nil
-	}
-	return []plots.Series{series}
-}
-
-func saveCurves(path string, log []Entry, recipe Recipe) error {
-	score := curve(log, "", func(e Entry) *float64 { return e.Accuracy })
-	labels := []string{"held-out accuracy", "share admitted", "weighted cross-entropy"}
-	if recipe.detects() {
-		labels[0], labels[2] = "held-out AP50", "weighted loss"
-		score = curve(log, "", func(e Entry) *float64 { return e.AP50 })
-	}
-	if masks := curve(log, "masks", func(e Entry) *float64 { return e.MaskAP50 }); masks != nil && score != nil {
-		score[0].Name = "boxes"
-		score = append(score, masks...)
-	}
-	var panels []*plot.Plot
-	for i, series := range [][]plots.Series{
-		score, curve(log, "", func(e Entry) *float64 { return &e.Admitted }), curve(log, "", func(e Entry) *float64 { return &e.Loss }),
-	} {
-		if series == nil {
-			continue
-		}
-		panel, err := plots.Curves(series, plots.CurveSettings{Labels: plots.Labels{X: "step", Y: labels[i]}, Markers: true})
-		if err != nil {
-			return err
-		}
-		panels = append(panels, panel)
-	}
-	figure, err := plots.Panels(0, panels...)
-	if err != nil {
-		return err
-	}
-	return plots.Save(figure, path)
-}
 
 const (
 	suspectsTitle = "Lowest weights, then largest losses"
@@ -65,8 +21,8 @@ const (
 
 // suspects returns the ids of the images with the lowest weights. Among equal
 // weights, as hard weights and plain training give, the largest losses come first.
-func suspects(result *Result, most int) []int {
-	ids := spread(result.Samples, result.Samples)
+func suspects(result *Outcome, most int) []int {
+	ids := data.Evenly(len(result.Weights), len(result.Weights))
 	slices.SortFunc(ids, func(a, b int) int {
 		return cmp.Or(cmp.Compare(result.Weights[a], result.Weights[b]), cmp.Compare(result.Losses[b], result.Losses[a]), a-b)
 	})

@@ -1,4 +1,4 @@
-package run
+package data
 
 import (
 	"cmp"
@@ -23,7 +23,7 @@ func isIDX(path string) bool {
 	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return strings.Contains(strings.ToLower(entry.Name()), "ubyte") })
 }
 
-func readIDXFolder(s Settings) (*data, error) {
+func readIDXFolder(s Source) (*Data, error) {
 	if s.ValData != "" {
 		return nil, fmt.Errorf("%s is an IDX folder, which is scored on its own t10k files", s.Data)
 	}
@@ -32,14 +32,14 @@ func readIDXFolder(s Settings) (*data, error) {
 	if folder.train, folder.test, err = idx.ReadDir(s.Data); err != nil {
 		return nil, err
 	}
-	images, err := folder.pick(name(s.Split, trainSplit))
+	images, err := folder.pick(Name(s.Split, trainSplit))
 	if err != nil {
 		return nil, err
 	}
 	var heldOut *dataset.Images
 	var notes []string
-	switch split := name(s.ValSplit, ""); {
-	case split == none:
+	switch split := Name(s.ValSplit, ""); {
+	case split == "none":
 	case split == "" && folder.test == images:
 		notes = append(notes, "the t10k files are trained on, so no accuracy is measured")
 	case split == "" && folder.test == nil:
@@ -54,7 +54,7 @@ func readIDXFolder(s Settings) (*data, error) {
 	}
 	d, err := dataOfImages(images, heldOut)
 	if err == nil {
-		d.notes = notes
+		d.Notes = notes
 	}
 	return d, err
 }

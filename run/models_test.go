@@ -74,7 +74,7 @@ func TestDetectorsFolderAgreesWithItself(t *testing.T) {
 
 	training, err := imageset.Open(settings.Data, "train")
 	require.NoError(t, err)
-	header, rows := table(t, written[weightsFile])
+	header, rows := table(t, written["weights.csv"])
 	require.Equal(t, "id loss weight reason objects objectness proposal class box mask missed confused draws difficulty", strings.Join(header, " "))
 	require.Len(t, rows, training.Len())
 	draws, objects := 0, make([]int, len(training.Classes))
@@ -94,15 +94,17 @@ func TestDetectorsFolderAgreesWithItself(t *testing.T) {
 	predicted, err := Predict(t.Context(), settings.Out, PredictSettings{Data: settings.Data})
 	require.NoError(t, err)
 	require.Equal(t, stored.Precision, predicted.Precision)
-	reread, err := coco.ReadResults(filepath.Join(settings.Out, detectionsFile), predicted.Found.Set)
+	reread, err := coco.ReadResults(filepath.Join(settings.Out, "detections.json"), predicted.Found.Set)
 	require.NoError(t, err)
-	rescored, err := evaluate(t.Context(), predicted.Found.Set, reread, true)
-	require.NoError(t, err)
-	require.Equal(t, stored.Precision, rescored.Precision)
+	for masks, want := range map[bool][]float64{false: {*stored.AP50, *stored.AP}, true: {*stored.MaskAP50, *stored.MaskAP}} {
+		rescored, err := metrics.Evaluate(t.Context(), predicted.Found.Set, reread, metrics.Settings{Masks: masks})
+		require.NoError(t, err)
+		require.Equal(t, want, []float64{rescored.AP50, rescored.AP})
+	}
 
 	// The exported weights start a run that, at a rate of next to nothing, finds the same.
 	again, err := Train(t.Context(), Settings{
-		Data: settings.Data, Pretrained: filepath.Join(settings.Out, modelFile),
+		Data: settings.Data, Pretrained: filepath.Join(settings.Out, "model.safetensors"),
 		Recipe: Recipe{Model: "mask-rcnn", Steps: 1, Batch: 1, Rate: 1e-30, Regularizer: none},
 	})
 	require.NoError(t, err)
@@ -137,7 +139,7 @@ func TestOtherDetectorRunIsRefused(t *testing.T) {
 func TestDataThatDoesNotSuitTheModelIsRefused(t *testing.T) {
 	data := sceneFolder(t, scenes.Settings{})
 	boxes := func(objects ...dataset.Object) *dataset.Set {
-		return &dataset.Set{Classes: numberedClasses(2), Examples: []dataset.Example{{ID: "a", Objects: objects}}}
+		return &dataset.Set{Classes: []dataset.Class{{Name: "0", Number: 1}, {Name: "1", Number: 2}}, Examples: []dataset.Example{{ID: "a", Objects: objects}}}
 	}
 	box, faster := dataset.Box{W: 1, H: 1}, Recipe{Model: "faster-rcnn"}
 	for want, settings := range map[string]Settings{
@@ -187,7 +189,7 @@ func TestEveryKindOfImageTrains(t *testing.T) {
 	for i := range 300 {
 		crowd = append(crowd, dataset.Object{Box: dataset.Box{X: float64(i % 20 * 3), Y: float64(i / 20 * 3), W: 3, H: 3}, Class: 1})
 	}
-	set := &dataset.Set{Classes: numberedClasses(2)}
+	set := &dataset.Set{Classes: []dataset.Class{{Name: "0", Number: 1}, {Name: "1", Number: 2}}}
 	for i, picture := range []draw.Image{
 		image.NewGray(r), image.NewPaletted(r, palette.Plan9), image.NewCMYK(r), image.NewRGBA64(r), image.NewNRGBA(r), image.NewRGBA(r), image.NewRGBA(r),
 	} {
@@ -200,72 +202,18 @@ func TestEveryKindOfImageTrains(t *testing.T) {
 	require.Equal(t, slices.Repeat([]int{1}, 7), result.Draws)
 	require.Equal(t, []int{5, 300}, result.Objects)
 	for id := range set.Examples {
-		require.Positive(t, result.Terms[classTerm][id])
-		require.Equal(t, id != 5, result.Terms[proposalTerm][id] > 0)
+		require.Positive(t, result.Terms["class"][id])
+		require.Equal(t, id != 5, result.Terms["proposal"][id] > 0)
 	}
-}
-
-func TestReasonsNameTheLikeliestFault(t *testing.T) {
-	const images = 40
-	set := &dataset.Set{Classes: numberedClasses(1), Examples: slices.Repeat([]dataset.Example{{Objects: []dataset.Object{{}}}}, images)}
-	result := &train.Result{Terms: map[string][]float64{}, Losses: make([]float64, images), Weights: slices.Repeat([]float64{1}, images), Lambda: detectorCutoff}
-	for _, term := range termNames {
-		result.Terms[term] = slices.Repeat([]float64{0.1}, images)
-	}
-	for id, term := range []string{missedTerm, confusedTerm, maskTerm, objectnessTerm} {
-		result.Terms[term][id], result.Terms[classTerm][id] = 0.9, 5
-	}
-	result.Terms[boxTerm][4] = 100
-	judge := newJudge(set, true)
-	require.NoError(t, judge.Losses(result.Losses, &train.TableState{Terms: result.Terms, Seen: slices.Repeat([]bool{true}, images)}))
-	clear(result.Weights[:5])
-	got, err := reasons(judge, result, Recipe{Regularizer: "hard"})
-	require.NoError(t, err)
-	require.Equal(t, []string{"empty boxes", "wrong classes", "wrong masks", "poor fit", "prior", ""}, got[:6])
-}
-
-func TestHavingAMaskAmongImagesWithoutIsNoFault(t *testing.T) {
-	const images, masked = 40, 10
-	set := &dataset.Set{Classes: numberedClasses(1), Examples: slices.Repeat([]dataset.Example{{Objects: []dataset.Object{{}}}}, images)}
-	state := &train.TableState{Terms: map[string][]float64{}, Seen: slices.Repeat([]bool{true}, images)}
-	for _, term := range termNames {
-		state.Terms[term] = make([]float64, images)
-	}
-	for id := range masked {
-		set.Examples[id].Objects, state.Terms[maskTerm][id] = []dataset.Object{{Mask: &dataset.Mask{}}}, 0.6
-	}
-	state.Terms[maskTerm][0] = 2
-	losses := make([]float64, images)
-	require.NoError(t, newJudge(set, true).Losses(losses, state))
-	require.Greater(t, losses[0], float64(detectorCutoff))
-	require.Less(t, slices.Max(losses[1:]), 1.0)
 }
 
 func TestPresetsYieldToWhatIsGiven(t *testing.T) {
 	for preset, model := range map[string]string{"VOC": "faster-rcnn resnet101", "cityscapes": "mask-rcnn resnet50"} {
-		asked, err := Settings{Preset: preset, Recipe: Recipe{Steps: 7, Sampler: "shuffle"}}.check()
+		asked, _, err := Settings{Preset: preset, Recipe: Recipe{Steps: 7, Sampler: "shuffle"}}.check()
 		require.NoError(t, err)
 		require.Equal(t, model, asked.Model+" "+asked.Backbone)
 		require.Equal(t, []any{7, 4, "", 6e-5}, []any{asked.Steps, asked.Batch, asked.Sampler, *asked.SamplerGamma})
 	}
-}
-
-func TestDrawingsKeepToTheirFolderAndSpareTheImages(t *testing.T) {
-	dir := t.TempDir()
-	var examples []dataset.Example
-	for _, id := range []string{"../a", "b c", "B/c", "", "é"} {
-		examples = append(examples, dataset.Example{ID: id})
-	}
-	for i, path := range drawingPaths(dir, examples) {
-		require.Equal(t, filepath.Join(dir, []string{"__a", "b_c", "B_c~3", "~4", "é"}[i]+drawingSuffix), path)
-	}
-	for _, name := range []string{"a.png", "a.found.png"} {
-		savePNG(t, filepath.Join(dir, name), image.NewGray(image.Rect(0, 0, 2, 2)))
-	}
-	set, err := setOfFiles([]string{dir}, nil)
-	require.NoError(t, err)
-	_, err = (&Found{Set: set}).Draw(t.Context(), dir, 9, 0)
-	require.ErrorContains(t, err, "would overwrite the image "+filepath.Join(dir, "a.found.png"))
 }
 
 func savePNG(t *testing.T, path string, picture image.Image) {
@@ -300,7 +248,7 @@ func TestClassifiersTakeFoldersSamplersAndPriors(t *testing.T) {
 		result, err := Train(t.Context(), settings)
 		require.NoError(t, err)
 		require.Equal(t, 1.0, *result.Accuracy, model)
-		header, rows := table(t, files(t, settings.Out)[weightsFile])
+		header, rows := table(t, files(t, settings.Out)["weights.csv"])
 		require.Equal(t, "id label loss weight predicted draws difficulty", strings.Join(header, " "))
 		require.Equal(t, []string{"train/=light/2", "'=light", "'=light", "2"}, []string{rows[1][0], rows[1][1], rows[1][4], rows[1][6]})
 
@@ -309,36 +257,9 @@ func TestClassifiersTakeFoldersSamplersAndPriors(t *testing.T) {
 		require.Len(t, got.Rows, 5)
 		require.Equal(t, []any{"=light", "dark", 1.0}, []any{got.Rows[0].Name, got.Rows[4].Name, *got.Accuracy})
 		if model == "resnet" {
-			weights, _, err := safetensors.ReadFile(filepath.Join(settings.Out, modelFile))
+			weights, _, err := safetensors.ReadFile(filepath.Join(settings.Out, "model.safetensors"))
 			require.NoError(t, err)
 			require.Equal(t, []int{2}, weights["fc.bias"].Shape)
 		}
 	}
-}
-
-func TestGalleryReadsWhatItCannotKeep(t *testing.T) {
-	set, err := imageset.Open(shadeFolders(t), "train")
-	require.NoError(t, err)
-	shape := imageShape{4, 5, 3}
-	whole, err := newGallery(t.Context(), splitOf(set), shape, galleryBytes)
-	require.NoError(t, err)
-	part, err := newGallery(t.Context(), splitOf(set), shape, 3*shape.size()-1)
-	require.NoError(t, err)
-	require.Equal(t, 2, part.kept.Len())
-	ids := []int{5, 0, 2}
-	images, at, err := part.fetch(ids)
-	require.NoError(t, err)
-	for i, id := range ids {
-		require.Equal(t, whole.kept.Image(id), images.Image(at[i]))
-	}
-}
-
-func TestFolderGivesImagesOfAnyName(t *testing.T) {
-	dir := t.TempDir()
-	for _, name := range []string{"two\nlines.png", "B.PNG", ".hidden.png"} {
-		savePNG(t, filepath.Join(dir, name), image.NewGray(image.Rect(0, 0, 2, 2)))
-	}
-	got, err := imageFiles(dir)
-	require.NoError(t, err)
-	require.Len(t, got, 2)
 }

@@ -1,0 +1,106 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/go-spl/spl/internal/output"
+	"github.com/go-spl/spl/metrics"
+	"github.com/go-spl/spl/regularizer"
+	"github.com/go-spl/spl/run/internal/data"
+	"github.com/go-spl/spl/run/internal/model"
+	"github.com/go-spl/spl/train"
+)
+
+// finish comes after the last checkpoint, so a run that stops in it loses nothing.
+func (r *runner) finish(ctx context.Context, table *train.Result) (result *Result, err error) {
+	recipe := r.saved.Recipe
+	o := &model.Outcome{Result: *table, Difficulty: r.difficulty, Sampled: recipe.Sampler != "", Cutoff: recipe.Cutoff}
+	if r.HeldOut != nil {
+		if o.Score, err = r.model.Score(ctx, true); err != nil {
+			return nil, fmt.Errorf("scoring the held-out images: %w", err)
+		}
+	}
+	if last := len(r.saved.Log) - 1; last >= 0 {
+		r.saved.Log[last].take(o.Score)
+		r.announce(r.saved.Log[last])
+	}
+	o.Notes = slices.Concat(r.Notes, o.Notes, r.LabelNotes(r.needs), r.weightNotes(table))
+	if recipe.Regularizer != none {
+		o.Regularizer, _ = r.settings.Own.regularizer(recipe) // the loop had it
+	}
+	if err := r.model.Conclude(o); err != nil {
+		return nil, err
+	}
+	result = &Result{
+		Metrics: Metrics{Accuracy: o.Accuracy, Precision: precisionOf(o.Score), Samples: r.Training.Len(), HeldOut: r.saved.HeldOut.Count, Lambda: o.Lambda, Steps: recipe.Steps},
+		Losses:  o.Losses, Weights: o.Weights, Log: r.saved.Log, Notes: append(o.Notes, r.GeneratedNotes(o.Weights)...),
+		Recipe: recipe, Split: r.saved.Split, ValSplit: r.saved.ValSplit, Classes: r.Training.ClassNames(),
+		Difficulty: r.difficulty, Draws: o.Draws, Objects: r.objectsDrawn(o.Draws),
+		Terms: o.Terms, Reasons: o.Reasons, Detections: o.Detections, Boxes: o.Boxes, Masks: o.Masks,
+	}
+	for _, v := range o.Weights {
+		if v < regularizer.Admitted {
+			result.Flagged++
+		}
+	}
+	if r.folder == "" {
+		return result, nil
+	}
+	return result, r.write(ctx, o, result)
+}
+
+// weightNotes says why the flagged images may not be the wrong ones.
+func (r *runner) weightNotes(table *train.Result) []string {
+	const fewestPasses = 2 // with fewer, many losses date from a barely trained model
+	passes := float64(r.saved.Recipe.Steps) * float64(r.saved.Recipe.Batch) / float64(r.Training.Len())
+	switch dropped := r.Training.Dropped(table.Weights); {
+	case table.Lambda == 0:
+	case passes < fewestPasses:
+		return []string{fmt.Sprintf("the run made only %.2g passes over the images, too few to trust the weights", passes)}
+	case dropped != nil:
+		return []string{"nearly every image of some labels is flagged, so the model may just have failed to learn them: " + data.Listed(dropped)}
+	}
+	return nil
+}
+
+// objectsDrawn counts them by class. It is nil without the draws.
+func (r *runner) objectsDrawn(draws []int) []int {
+	if draws == nil {
+		return nil
+	}
+	objects := make([]int, len(r.Training.Classes))
+	for id, classes := range r.Training.ObjectClasses() {
+		for _, class := range classes {
+			objects[class] += draws[id]
+		}
+	}
+	return objects
+}
+
+// write writes metrics.json last, so that it marks a finished run.
+func (r *runner) write(ctx context.Context, o *model.Outcome, result *Result) error {
+	to := r.folder
+	if err := cmp.Or(to.writeLog(result.Log), saveCurves(to.path(curvesFile), result.Log), r.model.Write(ctx, string(to), o)); err != nil {
+		return err
+	}
+	report := struct {
+		Metrics
+		PerClass     map[string]float64 `json:"ap50_per_class,omitempty"`
+		MaskPerClass map[string]float64 `json:"mask_ap50_per_class,omitempty"`
+	}{result.Metrics, r.perClass(result.Boxes), r.perClass(result.Masks)}
+	return output.JSON(to.path(metricsFile), report)
+}
+
+func (r *runner) perClass(score *metrics.Result) map[string]float64 {
+	if score == nil {
+		return nil
+	}
+	byName := map[string]float64{}
+	for _, class := range score.Classes {
+		byName[r.HeldOut.Classes[class.Class].Name] = class.AP50
+	}
+	return byName
+}

@@ -1,0 +1,178 @@
+package model
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+
+	"github.com/go-spl/spl/dataset"
+	"github.com/go-spl/spl/internal/output"
+	"github.com/go-spl/spl/nn"
+	"github.com/go-spl/spl/online"
+	"github.com/go-spl/spl/plots"
+	"github.com/go-spl/spl/regularizer"
+	"github.com/go-spl/spl/run/internal/data"
+	"github.com/go-spl/spl/train"
+)
+
+// Rules are the paces that only a classifier has. The first is its default.
+var Rules = []string{"pairs"}
+
+// classifier is what the adapters of classifiers share.
+type classifier struct {
+	network
+	known     data.Known
+	needs     data.Needs
+	fixedSize bool // the model has seen images of only one size, and none resized
+
+	job               Job
+	training, heldOut *data.Gallery
+	cutoffs           []float64 // the training images' last, under the pace pairs
+}
+
+func (o Options) oneSize(model string) error {
+	if o.MaxSize != 0 {
+		return fmt.Errorf("max-size does nothing with the model %s, whose images all have one size", model)
+	}
+	return nil
+}
+
+func suits(known data.Known, classes int) bool {
+	return known.Image.Valid() && classes == known.Classes && classes >= 1 && classes <= data.MaxClasses && (known.Names == nil || len(known.Names) == classes)
+}
+
+func (*classifier) Table(set *dataset.Set, plan online.Plan, pace string) online.Settings {
+	table := online.Classifier(len(set.Classes), plan)
+	if !slices.Contains(Rules, pace) { // the others go by the hinge loss itself
+		table.Judge, table.Pace = nil, nil
+	}
+	return table
+}
+
+// load reads the job's images, by default at their usual size up to the longest side.
+func (c *classifier) load(ctx context.Context, job Job, longest int) (known data.Known, err error) {
+	switch c.job, known = job, job.Training.Known(); {
+	case job.Training.Images != nil:
+		known.Image = data.ShapeOf(job.Training.Images)
+	case job.Size != 0:
+		known.Image = data.Shape{Height: job.Size, Width: job.Size, Channels: 3}
+	default:
+		if known.Image, err = data.UsualShape(job.Training.Set, longest); err != nil {
+			return known, err
+		}
+	}
+	if c.training, err = job.Training.Gallery(ctx, known.Image, data.GalleryBytes); err == nil && job.HeldOut != nil {
+		c.heldOut, err = job.HeldOut.Gallery(ctx, known.Image, data.GalleryBytes/4)
+	}
+	return known, err
+}
+
+// Problem takes the gradient from cross-entropy, and gives the table the logits.
+func (c *classifier) Problem(*train.Settings) train.Problem {
+	labels := c.job.Training.Labels()
+	return train.Problem{
+		Samples: len(labels),
+		Batch: func(dst nn.Tensors, ids []int, rng *rand.Rand) error {
+			column := dst.Resize("labels", len(ids))
+			for i, id := range ids {
+				column[i] = float32(labels[id])
+			}
+			return c.inputs(dst, c.training, ids, rng)
+		},
+		Build: func(b *nn.Builder, batch nn.Tensors) (train.Losses, error) {
+			logits, labels := c.logits(b, batch, true), b.Input("labels", batch["labels"].Shape...)
+			return train.Losses{Train: b.CrossEntropy(logits, labels), Logits: logits, Labels: labels}, nil
+		},
+	}
+}
+
+func (c *classifier) Score(ctx context.Context, all bool) (Score, error) {
+	set, most := c.job.HeldOut, c.job.HeldOut.Len()
+	if !all {
+		most = cmp.Or(c.sample, most)
+	}
+	ids := data.Evenly(set.Len(), most)
+	guesses, err := c.classify(ctx, c.heldOut, ids)
+	known, right := data.MatchClasses(set.Classes, c.job.Training.Classes), 0
+	for i, g := range guesses {
+		if g.class == known[set.Examples[ids[i]].Objects[0].Class] {
+			right++
+		}
+	}
+	return Score{Accuracy: new(float64(right) / float64(len(ids)))}, err
+}
+
+func (c *classifier) Conclude(o *Outcome) (err error) {
+	if o.Terms = nil; !o.Sampled { // passes draw every image alike
+		o.Draws = nil
+	}
+	if c.job.Pace == "pairs" {
+		o.Losses, c.cutoffs, err = online.Pairs{Classes: c.known.Classes}.Cutoffs(&o.Table)
+	}
+	kept := 0
+	for id, loss := range o.Losses {
+		if loss > 1 && o.Weights[id] >= regularizer.Admitted {
+			kept++
+		}
+	}
+	const notable = 0.02 // of all the images
+	if o.Lambda > 0 && c.job.Pace == "" && o.Cutoff == 0 && float64(kept) >= notable*float64(len(o.Losses)) {
+		o.Notes = append(o.Notes, fmt.Sprintf("the model disputes %d more labels than are flagged: those with a loss over 1", kept))
+	}
+	return err
+}
+
+func (c *classifier) Write(ctx context.Context, dir string, o *Outcome) error {
+	set, labels := c.job.Training, c.job.Training.Labels()
+	guesses, err := c.classify(ctx, c.training, data.Evenly(set.Len(), set.Len()))
+	if err != nil {
+		return err
+	}
+	nameOf := func(class int) string { return set.Classes[class].Name }
+	columns := []column{
+		{"label", func(i int) string { return output.Text(nameOf(labels[i])) }},
+		numbers("loss", o.Losses), numbers("weight", o.Weights),
+		{"predicted", func(i int) string { return output.Text(nameOf(guesses[i].class)) }},
+	}
+	if c.cutoffs != nil {
+		columns = append(columns, numbers("cutoff", c.cutoffs))
+	}
+	if err := writeWeights(dir, set, o, columns...); err != nil {
+		return err
+	}
+	return saveSheet(filepath.Join(dir, suspectsFile), suspectsTitle, plots.Sheet, suspects(o, 40), func(id int) (plots.Picture, error) {
+		picture, err := c.training.Picture(id)
+		caption := fmt.Sprintf("row %d, weight %.2f\nlabel %s\nmodel %s", id+1, o.Weights[id], nameOf(labels[id]), nameOf(guesses[id].class))
+		return plots.Picture{Image: picture, Caption: caption}, err
+	})
+}
+
+func (c *classifier) Predict(ctx context.Context, engine nn.Engine, batch int, request data.Request) (*Predictions, error) {
+	queue, images, err := request.Queue(ctx, c.known, c.needs, c.fixedSize)
+	if err != nil {
+		return nil, err
+	}
+	const mostAtOnce = 100
+	n := len(queue.Rows)
+	if err := c.start(engine, min(batch, mostAtOnce, n)); err != nil {
+		return nil, err
+	}
+	guesses, err := c.classify(ctx, images, data.Evenly(n, n))
+	result, labelled, right := &Predictions{Score: Score{Notes: queue.Notes}}, 0.0, 0.0
+	for i, g := range guesses {
+		row := Prediction{Row: queue.Rows[i], Class: g.class, Probability: g.probability}
+		if c.known.Names != nil {
+			row.Name = c.known.Names[g.class].Name
+		}
+		if result.Rows = append(result.Rows, row); row.Label != nil {
+			if labelled++; *row.Label == g.class {
+				right++
+			}
+			result.Accuracy = new(right / labelled)
+		}
+	}
+	return result, err
+}
