@@ -18,7 +18,6 @@ import (
 
 	"github.com/go-spl/spl/dataset"
 	"github.com/go-spl/spl/dataset/noisy"
-	"github.com/go-spl/spl/metrics"
 	"github.com/go-spl/spl/mm"
 	"github.com/go-spl/spl/regularizer"
 	"github.com/go-spl/spl/train"
