@@ -1,4 +1,4 @@
-"""Serves the requests of jaxlib.go from XLA's CPU back end."""
+"""Serves the requests of jaxlib_test.go from XLA's CPU back end."""
 import itertools
 import json
 import os
