@@ -31,42 +31,29 @@ func Named(name string, gamma float64) (Regularizer, error) {
 // Published is like [Named], but gives the formulas as the papers have them:
 // mixture's gamma is γ itself, and logarithmic's ζ is 1−λ unless gamma sets it.
 func Published(name string, gamma float64) (Regularizer, error) {
-	var r Regularizer
-	switch strings.ToLower(name) {
-	case "hard":
-		return plain(Hard{}, name, gamma)
-	case "linear":
-		return plain(Linear{}, name, gamma)
-	case "log":
-		return plain(Log{}, name, gamma)
-	case "exp":
-		return plain(Exp{}, name, gamma)
-	case "huber":
-		return plain(Huber{}, name, gamma)
-	case "logarithmic":
-		r = Logarithmic{Zeta: gamma}
-	case "mixture":
-		r = Mixture{Gamma: gamma}
-	case "scad":
-		r = SCAD{Gamma: gamma}
-	case "mcp":
-		r = MCP{Gamma: gamma}
-	case "polynomial":
-		r = Polynomial{T: gamma}
-	default:
+	r := map[string]Regularizer{
+		"hard":        Hard{},
+		"linear":      Linear{},
+		"logarithmic": Logarithmic{Zeta: gamma},
+		"mixture":     Mixture{Gamma: gamma},
+		"log":         Log{},
+		"exp":         Exp{},
+		"scad":        SCAD{Gamma: gamma},
+		"mcp":         MCP{Gamma: gamma},
+		"polynomial":  Polynomial{T: gamma},
+		"huber":       Huber{},
+	}[strings.ToLower(name)]
+	switch r.(type) {
+	case nil:
 		return nil, fmt.Errorf("unknown regularizer %q; choose from %s", name, strings.Join(Names(), ", "))
+	case Hard, Linear, Log, Exp, Huber:
+		if gamma != 0 {
+			return nil, fmt.Errorf("the %s regularizer takes no gamma, but got %v", name, gamma)
+		}
 	}
 	const validForAll = 0.5 // an age, so that only gamma is on trial
 	if err := Validate(r, validForAll); err != nil {
 		return nil, err
-	}
-	return r, nil
-}
-
-// plain returns a regularizer that has no setting.
-func plain(r Regularizer, name string, gamma float64) (Regularizer, error) {
-	if gamma != 0 {
-		return nil, fmt.Errorf("the %s regularizer takes no gamma, but got %v", name, gamma)
 	}
 	return r, nil
 }

@@ -26,7 +26,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -138,9 +137,13 @@ func New(x *mat.Dense, annotations []string, settings Settings) (*Learner, error
 	if annotations != nil && len(annotations) != n {
 		return nil, fmt.Errorf("there are %d annotations for %d rows", len(annotations), n)
 	}
-	settings, err := settings.filled()
-	if err != nil {
-		return nil, err
+	settings.C, settings.Batch, settings.Patience = cmp.Or(settings.C, 4), cmp.Or(settings.Batch, 10), cmp.Or(settings.Patience, 2)
+	settings.MaxLambda = new(*cmp.Or(settings.MaxLambda, new(0.5)))
+	if settings.Batch < 1 {
+		return nil, fmt.Errorf("the batch is %d; it must be positive", settings.Batch)
+	}
+	if lambda := *settings.MaxLambda; !(lambda >= 0 && lambda <= 1) {
+		return nil, fmt.Errorf("the greatest lambda is %v; it must be from 0 to 1", lambda)
 	}
 	l := &Learner{settings: settings, records: make([]record, n), stale: true}
 	l.z, l.scaling = features.Scale(x)
@@ -152,18 +155,6 @@ func New(x *mat.Dense, annotations []string, settings Settings) (*Learner, error
 		l.records[i].annotation = annotation
 	}
 	return l, nil
-}
-
-func (s Settings) filled() (Settings, error) {
-	s.C, s.Batch, s.Patience = cmp.Or(s.C, 4), cmp.Or(s.Batch, 10), cmp.Or(s.Patience, 2)
-	s.MaxLambda = new(*cmp.Or(s.MaxLambda, new(0.5)))
-	switch {
-	case s.Batch < 1:
-		return s, fmt.Errorf("the batch is %d; it must be positive", s.Batch)
-	case !(*s.MaxLambda >= 0 && *s.MaxLambda <= 1):
-		return s, fmt.Errorf("the greatest lambda is %v; it must be from 0 to 1", *s.MaxLambda)
-	}
-	return s, nil
 }
 
 // Learn asks up to so many questions, learning after each round of them, and
@@ -230,16 +221,11 @@ func (l *Learner) Predict(x *mat.Dense) ([]string, error) {
 	if err := features.Check(x, l.z.RawMatrix().Cols); err != nil {
 		return nil, err
 	}
-	var best []float64
-	labels := slices.Repeat([]string{l.classes[0].name}, x.RawMatrix().Rows)
-	for _, c := range l.classes {
+	labels, best := make([]string, x.RawMatrix().Rows), make([]float64, x.RawMatrix().Rows)
+	for j, c := range l.classes {
 		intercept, coefficients := l.scaling.Undo(c.svm.Parameters())
-		scores := features.Scores(x, intercept, coefficients)
-		if best == nil {
-			best = scores
-		}
-		for i, score := range scores {
-			if score > best[i] {
+		for i, score := range features.Scores(x, intercept, coefficients) {
+			if j == 0 || score > best[i] {
 				labels[i], best[i] = c.name, score
 			}
 		}

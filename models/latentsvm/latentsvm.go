@@ -113,8 +113,13 @@ const (
 // choice. With one label among the examples, the model learns to predict that one.
 func Fit[X, Y, H any](ctx context.Context, task Task[X, Y, H], examples []Example[X, Y, H], settings Settings) (*Result[H], error) {
 	settings.C, settings.Tolerance = cmp.Or(settings.C, 100), cmp.Or(settings.Tolerance, 0.01)
-	if err := settings.check(); err != nil {
-		return nil, err
+	switch {
+	case !(settings.C >= 1e-100 && settings.C <= 1e100):
+		return nil, fmt.Errorf("the cost C is %v; it must lie between 1e-100 and 1e100", settings.C)
+	case !(settings.Tolerance > 0 && settings.Tolerance < 1):
+		return nil, fmt.Errorf("the tolerance is %v; it must lie between 0 and 1", settings.Tolerance)
+	case settings.Plain && (settings.Weigher != nil || settings.Pace != nil):
+		return nil, errors.New("a plain fit takes no weigher and no pace")
 	}
 	m, err := newModel(task, examples, settings)
 	if err != nil {
@@ -162,16 +167,4 @@ func (s Settings) pace(ctx context.Context, model mm.Model) (*mm.Result, error) 
 		// default pace then restarts from a larger λ.
 		problem.Pace = mm.Geometric{Until: 1, Lambda: 2 * max(none.Lambda, none.LeastLoss)}
 	}
-}
-
-func (s Settings) check() error {
-	switch {
-	case !(s.C >= 1e-100 && s.C <= 1e100):
-		return fmt.Errorf("the cost C is %v; it must lie between 1e-100 and 1e100", s.C)
-	case !(s.Tolerance > 0 && s.Tolerance < 1):
-		return fmt.Errorf("the tolerance is %v; it must lie between 0 and 1", s.Tolerance)
-	case s.Plain && (s.Weigher != nil || s.Pace != nil):
-		return errors.New("a plain fit takes no weigher and no pace")
-	}
-	return nil
 }

@@ -30,6 +30,8 @@ const (
 	maxDimension = 1 << 28
 	// maxSearches ends the cutting planes on a task whose maximizations are inexact.
 	maxSearches = 500
+	// largest is the greatest feature or loss whose squares can be summed.
+	largest = 1e100
 )
 
 func newModel[X, Y, H any](task Task[X, Y, H], examples []Example[X, Y, H], settings Settings) (*model[X, Y, H], error) {
@@ -164,9 +166,6 @@ func (m *model[X, Y, H]) setHidden(i int, h H) error {
 	m.hidden[i], m.dual.blocks[i].planes[0].features = h, slices.Clone(features)
 	return err
 }
-
-// largest is the greatest feature or loss whose squares can be summed.
-const largest = 1e100
 
 // features returns Φ(x, y, h), which lasts until the next call.
 func (m *model[X, Y, H]) features(x X, y Y, h H) (sparse, error) {

@@ -82,7 +82,7 @@ func Solve(ctx context.Context, model mm.Model, settings Settings) (*Result, err
 	if err != nil {
 		return nil, err
 	}
-	s := newSearch(model, counts)
+	s := &search{model: model, counts: counts, slots: make([]*candidate, len(counts))}
 	if err := s.begin(ctx, settings.Starts); err != nil {
 		return nil, err
 	}
@@ -97,7 +97,10 @@ func Solve(ctx context.Context, model mm.Model, settings Settings) (*Result, err
 			break
 		}
 	}
-	s.pool()
+	// Offering every fit to every slot matters if the search was cut short.
+	for _, c := range slices.Clone(s.slots) {
+		s.offer(c, 0, len(s.slots))
+	}
 	result.Front = s.front()
 	result.Knee = knee(result.Front)
 	at := result.Front[result.Knee]

@@ -35,10 +35,6 @@ type search struct {
 	fits   int
 }
 
-func newSearch(model mm.Model, counts []int) *search {
-	return &search{model: model, counts: counts, slots: make([]*candidate, len(counts))}
-}
-
 // begin deals the starts out to the slots, so that no one of them takes over before
 // the others have been refitted.
 func (s *search) begin(ctx context.Context, starts []mm.Start) error {
@@ -124,13 +120,6 @@ func (s *search) offer(c *candidate, centre, reach int) (taken bool) {
 		}
 	}
 	return taken
-}
-
-// pool offers every fit to every slot, which matters if the search was cut short.
-func (s *search) pool() {
-	for _, c := range slices.Clone(s.slots) {
-		s.offer(c, 0, len(s.slots))
-	}
 }
 
 func (s *search) fit(ctx context.Context, weights []float64) (*candidate, error) {

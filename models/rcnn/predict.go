@@ -43,7 +43,13 @@ func (m *Model) Predictor(engine nn.Engine) *Predictor {
 // Detect returns the objects in every example, by image and then by falling
 // score, with boxes and masks in the image's own pixels. It reads no annotations.
 func (p *Predictor) Detect(ctx context.Context, set *dataset.Set) ([]dataset.Detection, error) {
-	if err := p.validate(); err != nil {
+	switch {
+	case !(p.Threshold >= 0 && p.Threshold < 1):
+		return nil, fmt.Errorf("the score threshold is %v; it must be between 0 and 1", p.Threshold)
+	case p.Limit < 0 || p.Limit > maxLimit:
+		return nil, fmt.Errorf("the limit is %d detections an image; it must be from 1 to %d", p.Limit, maxLimit)
+	}
+	if err := p.model.Validate(); err != nil {
 		return nil, err
 	}
 	// The engine takes one image at a time, so that its detections do not depend
@@ -74,16 +80,6 @@ func (p *Predictor) Detect(ctx context.Context, set *dataset.Set) ([]dataset.Det
 		}
 	}
 	return detections, nil
-}
-
-func (p *Predictor) validate() error {
-	switch {
-	case !(p.Threshold >= 0 && p.Threshold < 1):
-		return fmt.Errorf("the score threshold is %v; it must be between 0 and 1", p.Threshold)
-	case p.Limit < 0 || p.Limit > maxLimit:
-		return fmt.Errorf("the limit is %d detections an image; it must be from 1 to %d", p.Limit, maxLimit)
-	}
-	return p.model.Validate()
 }
 
 // A job is an image on its way through the predictor.

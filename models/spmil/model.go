@@ -10,7 +10,6 @@ import (
 
 	"github.com/go-spl/spl/models/internal/features"
 	"github.com/go-spl/spl/models/linear"
-	"github.com/go-spl/spl/spcl"
 )
 
 // A model is the SVM with the labels of all instances, bag after bag: an
@@ -74,20 +73,6 @@ func (m *model) start() []float64 {
 		}
 	}
 	return all
-}
-
-// graph joins the bags' edges, each weighted by the similarity of its ends.
-func (m *model) graph() (*spcl.Graph, error) {
-	var edges []spcl.Edge
-	var weights []float64
-	for b, bag := range m.bags {
-		for _, e := range bag.Edges {
-			from, to := m.starts[b]+e.From, m.starts[b]+e.To
-			distance := floats.Distance(m.z.RawRowView(from), m.z.RawRowView(to), 2)
-			edges, weights = append(edges, spcl.Edge{From: from, To: to}), append(weights, math.Exp(-distance*distance/2))
-		}
-	}
-	return spcl.NewGraph(m.Len(), edges, weights)
 }
 
 func (m *model) Len() int { return len(m.positive) }

@@ -22,6 +22,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/go-spl/spl/mm"
@@ -210,15 +211,23 @@ func (b Bag) validate(columns int) error {
 	return err
 }
 
-// weigher returns the v-step under both priors.
+// weigher returns the v-step under both priors. The bags are the groups, and their
+// edges the graph, each weighted by the similarity of its ends.
 func (m *model) weigher(s Settings) (mm.Weigher, error) {
-	graph, err := m.graph()
+	var groups []int
+	var edges []spcl.Edge
+	var similarities []float64
+	for b, bag := range m.bags {
+		groups = append(groups, slices.Repeat([]int{b}, m.starts[b+1]-m.starts[b])...)
+		for _, e := range bag.Edges {
+			from, to := m.starts[b]+e.From, m.starts[b]+e.To
+			distance := floats.Distance(m.z.RawRowView(from), m.z.RawRowView(to), 2)
+			edges, similarities = append(edges, spcl.Edge{From: from, To: to}), append(similarities, math.Exp(-distance*distance/2))
+		}
+	}
+	graph, err := spcl.NewGraph(m.Len(), edges, similarities)
 	if err != nil {
 		return nil, err
-	}
-	groups := make([]int, 0, m.Len())
-	for b := range m.bags {
-		groups = append(groups, slices.Repeat([]int{b}, m.starts[b+1]-m.starts[b])...)
 	}
 	return spld.New(spld.Diversity{Groups: groups, Norm: spld.Half, Gamma: cmp.Or(s.Diversity, new(1.0))},
 		spcl.Prior{Regularizer: s.Regularizer, Graph: graph, Mu: cmp.Or(s.Smoothness, new(0.2))})
