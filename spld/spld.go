@@ -68,7 +68,7 @@ func New(d Diversity, with spcl.Prior) (mm.Prior, error) {
 	if len(d.Groups) == 0 {
 		return nil, errors.New("diversity needs a group for each sample, and there are none")
 	}
-	prior, err := base.(solver).WithGroups(d.Groups, d.Norm == Half, d.Gamma)
+	prior, err := base.(solver).WithGroups(Groups(d.Groups), d.Norm == Half, d.Gamma)
 	if err = cmp.Or(err, d.validate(with)); err != nil {
 		return nil, err
 	}

@@ -18,11 +18,7 @@ type adjacency struct{ first, ends []int32 }
 // NewDAG returns the order in which each edge's first sample comes before its
 // second. If there is none, it returns the samples of one cycle.
 func NewDAG(n int, edges [][2]int) (d *DAG, cycle []int) {
-	samples, cycle := link(n, func(visit func(from, to int32)) {
-		for _, e := range edges {
-			visit(int32(e[1]), int32(e[0]))
-		}
-	}).postorder()
+	samples, cycle := link(n, edges, func(e [2]int) (int32, int32) { return int32(e[1]), int32(e[0]) }).postorder()
 	if cycle != nil {
 		slices.Reverse(cycle[1:])
 		return nil, cycle
@@ -31,25 +27,25 @@ func NewDAG(n int, edges [][2]int) (d *DAG, cycle []int) {
 	for u, i := range samples {
 		node[i] = int32(u)
 	}
-	return &DAG{samples, link(n, func(visit func(from, to int32)) {
-		for _, e := range edges {
-			visit(node[e[0]], node[e[1]])
-		}
-	})}, nil
+	return &DAG{samples, link(n, edges, func(e [2]int) (int32, int32) { return node[e[0]], node[e[1]] })}, nil
 }
 
-// link gathers the edges that each call of edges visits.
-func link(n int, edges func(visit func(from, to int32))) adjacency {
+// link gathers the edges, each of which leads between the nodes that place gives it.
+func link(n int, edges [][2]int, place func([2]int) (from, to int32)) adjacency {
 	first := make([]int32, n+1)
-	edges(func(from, _ int32) { first[from+1]++ })
+	for _, e := range edges {
+		from, _ := place(e)
+		first[from+1]++
+	}
 	for u := range n {
 		first[u+1] += first[u]
 	}
 	ends, next := make([]int32, first[n]), slices.Clone(first)
-	edges(func(from, to int32) {
+	for _, e := range edges {
+		from, to := place(e)
 		ends[next[from]] = to
 		next[from]++
-	})
+	}
 	return adjacency{first, ends}
 }
 

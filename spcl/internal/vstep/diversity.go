@@ -18,7 +18,7 @@ type Groups struct {
 }
 
 // WithGroups returns the weigher with diversity over the samples that have the same
-// label. It is package spld's way in.
+// label, a number from 0. It is package spld's way in.
 func (w Weigher) WithGroups(labels []int, half bool, gamma *float64) (mm.Prior, error) {
 	if w.Samples != 0 && w.Samples != len(labels) {
 		return nil, Mismatch("group labels", len(labels), "samples in the other priors", w.Samples)
@@ -26,13 +26,9 @@ func (w Weigher) WithGroups(labels []int, half bool, gamma *float64) (mm.Prior, 
 	if gamma != nil {
 		w.Gamma = new(*gamma)
 	}
-	g, number := &Groups{samples: len(labels), half: half}, map[int]int{}
+	g := &Groups{members: make([][]int, slices.Max(labels)+1), samples: len(labels), half: half}
 	for i, label := range labels {
-		k, known := number[label]
-		if !known {
-			k, number[label], g.members = len(g.members), len(g.members), append(g.members, nil)
-		}
-		g.members[k] = append(g.members[k], i)
+		g.members[label] = append(g.members[label], i)
 	}
 	// In one array, small groups do not each cost a cache miss.
 	all := slices.Concat(g.members...)

@@ -5,7 +5,7 @@
 //
 // Each prior reduces its problem to problems without it, on shifted losses. From
 // the outside in: smoothness (smooth.go), the region (region.go), then an order
-// or diversity (step.go, diversity.go), and last one sample alone (response.go).
+// or diversity (diversity.go), and last one sample alone (step.go).
 // Packages spcl and spld check the input, and which priors may be combined.
 package vstep
 
@@ -43,25 +43,17 @@ func (w *Weigher) Age(loss float64) (float64, error) { return regularizer.Age(w.
 // that follow the pace.
 func (w *Weigher) Strengths() (gamma, budget, mu *float64) { return w.Gamma, w.Budget, w.Mu }
 
-// At implements [mm.Prior]. The weigher that it returns is a *Weigher.
-func (w *Weigher) At(s mm.Stage) (mm.Weigher, float64, error) {
-	fixed, lambda, err := w.at(s)
-	if err != nil {
-		return nil, 0, err
-	}
-	return fixed, lambda, nil
-}
-
 // neighbourPull sets the default μ: times the mean degree, it is this many
 // cutoffs. Under hard weights, a sample of no loss among rejected neighbours
 // then has the weight ¼, and one at the end of an admitted stretch has ¾.
 const neighbourPull = 2
 
-func (w *Weigher) at(s mm.Stage) (fixed *Weigher, lambda float64, err error) {
+// At implements [mm.Prior]. The weigher that it returns is a *Weigher.
+func (w *Weigher) At(s mm.Stage) (_ mm.Weigher, lambda float64, err error) {
 	if err := w.check(s); err != nil {
 		return nil, 0, err
 	}
-	fixed, lambda = new(*w), s.Lambda
+	fixed, lambda := new(*w), s.Lambda
 	cutoff := w.cutoff(lambda)
 	if w.Region != nil && w.Budget == nil {
 		room := s.Room * float64(w.Samples)
@@ -128,20 +120,21 @@ func (w *Weigher) Weigh(dst, losses []float64, lambda float64) error {
 	if len(dst) != len(losses) {
 		return Mismatch("losses", len(losses), "weights", len(dst))
 	}
-	fixed, lambda, err := w.at(mm.Stage{Losses: losses, Lambda: lambda})
+	fixed, lambda, err := w.At(mm.Stage{Losses: losses, Lambda: lambda})
 	if err != nil {
 		return err
 	}
-	return newStep(fixed, lambda).solve(dst, losses)
+	return newStep(fixed.(*Weigher), lambda).solve(dst, losses)
 }
 
 // Objective implements [mm.Weigher], for any weights. It is NaN for input that
 // Weigh refuses.
 func (w *Weigher) Objective(weights, losses []float64, lambda float64) float64 {
-	w, lambda, err := w.at(mm.Stage{Losses: losses, Lambda: lambda})
+	fixed, lambda, err := w.At(mm.Stage{Losses: losses, Lambda: lambda})
 	if err != nil || len(weights) != len(losses) {
 		return math.NaN()
 	}
+	w = fixed.(*Weigher)
 	sum, whole := 0.0, w.Regularizer.Value(1, lambda)
 	for i, v := range weights {
 		// The floor keeps a formula such as v·ln v from turning NaN at a weight of 0.
