@@ -184,33 +184,28 @@ func weightedMean(values, weights []float32) float64 {
 
 func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 
-// state returns a copy of the run. An update can overflow a step before any
+// checkpoint hands out a copy of the run. An update can overflow a step before any
 // loss shows it, and such a model must not replace a good checkpoint.
-func (l *loop) state() (*State, error) {
+func (l *loop) checkpoint() error {
 	learned, err := l.engine.State()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for _, tensors := range []nn.Tensors{learned.Params, learned.Moments} {
 		for _, name := range slices.Sorted(maps.Keys(tensors)) {
 			if slices.ContainsFunc(tensors[name].Data, func(x float32) bool { return !finite(float64(x)) }) {
-				return nil, fmt.Errorf("after step %d, %s is not finite: try a lower learning rate", l.step, name)
+				return fmt.Errorf("after step %d, %s is not finite: try a lower learning rate", l.step, name)
 			}
 		}
 	}
-	return &State{Step: l.step, Engine: learned, Table: l.tableState(), Sampler: slices.Clone(l.sampler)}, nil
+	if l.Checkpoint == nil {
+		return nil
+	}
+	return l.Checkpoint(&State{Step: l.step, Engine: learned, Table: l.tableState(), Sampler: slices.Clone(l.sampler)})
 }
 
 func (l *loop) tableState() online.State {
 	state := l.table.State()
 	state.Draws = slices.Clone(l.draws)
 	return state
-}
-
-func (l *loop) checkpoint() error {
-	state, err := l.state()
-	if err != nil || l.Checkpoint == nil {
-		return err
-	}
-	return l.Checkpoint(state)
 }

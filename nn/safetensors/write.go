@@ -1,7 +1,7 @@
 package safetensors
 
 import (
-	"encoding/binary"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -35,7 +35,7 @@ func Write(w io.Writer, tensors nn.Tensors, metadata map[string]string) error {
 	for _, name := range names {
 		for values := range slices.Chunk(tensors[name].Data, chunk) {
 			for i, x := range values {
-				binary.LittleEndian.PutUint32(buffer[4*i:], math.Float32bits(x))
+				little.PutUint32(buffer[4*i:], math.Float32bits(x))
 			}
 			if _, err := w.Write(buffer[:4*len(values)]); err != nil {
 				return err
@@ -74,7 +74,7 @@ func encodeHeader(names []string, tensors nn.Tensors, metadata map[string]string
 	if len(text) > maxHeader {
 		return nil, fmt.Errorf("the header would have %d bytes, and the limit is %d", len(text), maxHeader)
 	}
-	return append(binary.LittleEndian.AppendUint64(nil, uint64(len(text))), text...), nil
+	return append(little.AppendUint64(nil, uint64(len(text))), text...), nil
 }
 
 func checkTensor(name string, t nn.Tensor) error {
@@ -84,8 +84,5 @@ func checkTensor(name string, t nn.Tensor) error {
 	if _, err := count(t.Shape); err != nil {
 		return err
 	}
-	if err := t.Check(t.Shape...); err != nil {
-		return err
-	}
-	return checkFinite(t.Data)
+	return cmp.Or(t.Check(t.Shape...), checkFinite(t.Data))
 }

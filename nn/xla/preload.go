@@ -32,19 +32,12 @@ func (e *Engine) Preload(batch nn.Tensors) error {
 		staged.free()
 		return fmt.Errorf("xla: preloading %w", advise(err))
 	}
-	e.preloaded.add(batch, staged)
-	return nil
-}
-
-func (p *preloads) add(batch nn.Tensors, staged store) {
+	p := &e.preloaded
 	p.Lock()
 	defer p.Unlock()
 	if p.closed {
 		staged.free()
-		return
-	}
-	if p.waiting == nil {
-		p.waiting = map[*float32]preload{}
+		return nil
 	}
 	p.batches++
 	for name, r := range staged {
@@ -57,6 +50,7 @@ func (p *preloads) add(batch nn.Tensors, staged store) {
 			p.drop(address)
 		}
 	}
+	return nil
 }
 
 // claim hands over the inputs that were preloaded, and forgets them, since their

@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/go-spl/spl/nn/internal/op"
 )
 
 // Type is the type of a tensor's elements.
@@ -80,10 +82,7 @@ func (f *Func) Fill(t Type, x float64, shape ...int) Value {
 
 // Constant returns a float32 tensor. It is spelled out in the text, so keep it small.
 func (f *Func) Constant(data []float32, shape ...int) Value {
-	var raw []byte
-	for _, x := range data {
-		raw = binary.LittleEndian.AppendUint32(raw, math.Float32bits(x))
-	}
+	raw, _ := binary.Append(nil, binary.LittleEndian, data) // floats always encode
 	return f.Op("stablehlo.constant", fmt.Sprintf(`value = dense<"0x%X"> : %s`, raw, Value{Type: F32, Shape: shape}.tensor()), F32, shape)
 }
 
@@ -136,15 +135,7 @@ func (f *Func) valuesLike(like []Value) []Value {
 }
 
 // Size returns the number of elements.
-func (x Value) Size() int { return product(x.Shape) }
-
-func product(shape []int) int {
-	size := 1
-	for _, n := range shape {
-		size *= n
-	}
-	return size
-}
+func (x Value) Size() int { return op.Size(x.Shape) }
 
 func (x Value) tensor() string {
 	text := "tensor<"

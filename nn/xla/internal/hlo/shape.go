@@ -9,7 +9,7 @@ import (
 func (x Value) Reshape(shape ...int) Value {
 	if rest := slices.Index(shape, -1); rest >= 0 {
 		shape = slices.Clone(shape)
-		shape[rest] = x.Size() / -product(shape)
+		shape[rest] = x.Size() / -Value{Shape: shape}.Size()
 	}
 	if slices.Equal(x.Shape, shape) {
 		return x

@@ -5,7 +5,6 @@ package pjrt
 import (
 	"encoding/binary"
 	"slices"
-	"strings"
 )
 
 // compileOptions returns XLA's CompileOptionsProto, in the wire format of
@@ -35,9 +34,4 @@ func number(field byte, n int64) []byte { return binary.AppendUvarint([]byte{fie
 func message(field byte, parts ...[]byte) []byte {
 	body := slices.Concat(parts...)
 	return append(binary.AppendUvarint([]byte{field<<3 | 2}, uint64(len(body))), body...)
-}
-
-func firstLine(text string) string {
-	line, _, _ := strings.Cut(text, "\n")
-	return line
 }

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"strings"
 	"sync"
 	"unsafe"
 )
@@ -98,7 +99,8 @@ func check(api *C.api, failure C.handle) error {
 	text := C.explain(api, failure, &code)
 	defer C.free(unsafe.Pointer(text))
 	if code == C.CODE_RESOURCE_EXHAUSTED {
-		return fmt.Errorf("%w (%s)", ErrOutOfMemory, firstLine(C.GoString(text)))
+		firstLine, _, _ := strings.Cut(C.GoString(text), "\n")
+		return fmt.Errorf("%w (%s)", ErrOutOfMemory, firstLine)
 	}
 	return errors.New(C.GoString(text))
 }
