@@ -47,7 +47,7 @@ func Cluster(features *mat.Dense, k int, seed uint64) ([]int, error) {
 		if !assign(groups, rows, centres) {
 			break
 		}
-		centres = means(groups, rows, centres)
+		recentre(groups, rows, centres)
 	}
 	return Groups(groups), nil
 }
@@ -99,24 +99,19 @@ func assign(groups []int, rows, centres [][]float64) (moved bool) {
 	return moved
 }
 
-// means returns the groups' means. An empty group keeps its old centre.
-func means(groups []int, rows, old [][]float64) [][]float64 {
-	centres, counts := make([][]float64, len(old)), make([]float64, len(old))
-	for g := range centres {
-		centres[g] = make([]float64, len(old[g]))
-	}
+// recentre moves each centre to its group's mean. An empty group keeps its centre.
+func recentre(groups []int, rows, centres [][]float64) {
+	sums, counts := mat.NewDense(len(centres), len(rows[0]), nil), make([]float64, len(centres))
 	for i, g := range groups {
-		floats.Add(centres[g], rows[i])
+		floats.Add(sums.RawRowView(g), rows[i])
 		counts[g]++
 	}
 	for g, count := range counts {
-		if count == 0 {
-			centres[g] = old[g]
-		} else {
+		if count > 0 {
+			centres[g] = sums.RawRowView(g)
 			floats.Scale(1/count, centres[g])
 		}
 	}
-	return centres
 }
 
 func squaredDistance(a, b []float64) (sum float64) {

@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"math/rand/v2"
@@ -93,9 +94,7 @@ func (f *feed) overlap(engine nn.Engine, run func() error) (err error) {
 	}()
 	defer func() {
 		close(ran)
-		if preloadErr := <-preloaded; err == nil {
-			err = preloadErr
-		}
+		err = cmp.Or(err, <-preloaded)
 	}()
 	return run()
 }

@@ -79,12 +79,10 @@ func (l *loop) build(batch *batch, learn bool) (nn.Step, error) {
 		losses.Table = losses.Train
 	}
 	outputs := map[string]*gorgonia.Node{trainOutput: losses.Train, tableOutput: losses.Table}
-	var terms map[string]*gorgonia.Node
 	if losses.terms != nil {
-		terms = *losses.terms
-	}
-	for name, term := range terms {
-		outputs[termOutput+name] = term
+		for name, term := range *losses.terms {
+			outputs[termOutput+name] = term
+		}
 	}
 	if losses.Logits != nil {
 		outputs[labelsOutput] = losses.Labels

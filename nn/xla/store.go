@@ -66,7 +66,13 @@ func (s store) stage(device pjrt.Device, tensors nn.Tensors) (store, error) {
 		if old := s[name]; old != nil {
 			shape = old.shape
 		}
-		buffer, err := upload(device, tensors[name], shape)
+		if err := tensors[name].Check(shape...); err != nil {
+			return staged, fmt.Errorf("%q: %w", name, err)
+		}
+		if slices.ContainsFunc(shape, func(n int) bool { return n < 1 }) {
+			return staged, fmt.Errorf("%q: its shape %v is empty", name, shape)
+		}
+		buffer, err := device.Upload(tensors[name].Data, shape)
 		if err != nil {
 			return staged, fmt.Errorf("%q: %w", name, err)
 		}
@@ -103,15 +109,4 @@ func (s store) free() {
 	for _, r := range s {
 		r.replace(nil)
 	}
-}
-
-// upload copies a caller's tensor to the device, if it has the given shape.
-func upload(device pjrt.Device, t nn.Tensor, shape []int) (pjrt.Buffer, error) {
-	if err := t.Check(shape...); err != nil {
-		return nil, err
-	}
-	if slices.ContainsFunc(shape, func(n int) bool { return n < 1 }) {
-		return nil, fmt.Errorf("its shape %v is empty", shape)
-	}
-	return device.Upload(t.Data, shape)
 }

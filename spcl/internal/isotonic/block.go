@@ -42,11 +42,6 @@ func newSplitter(whole block) *splitter {
 	return &splitter{[]block{whole}, make(disjoint.Sets, n), make([]int32, n), make([]int32, n), make([]vertex, n)}
 }
 
-func (s *splitter) next() (b block) {
-	b, s.blocks = s.blocks[len(s.blocks)-1], s.blocks[:len(s.blocks)-1]
-	return b
-}
-
 // split adds the connected parts on each side of a cut at the threshold. Each
 // then has a mean of its own, which is far nearer to its fit than that of its side.
 func (s *splitter) split(b block, net *network, threshold float64) {

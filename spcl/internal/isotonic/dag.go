@@ -109,7 +109,8 @@ func (d *DAG) Fit(dst, values []float64) {
 	whole.ends = slices.Clone(d.ends)
 	net, pending := newNetwork(d.Len()), newSplitter(whole)
 	for len(pending.blocks) > 0 {
-		b := pending.next()
+		b := pending.blocks[len(pending.blocks)-1]
+		pending.blocks = pending.blocks[:len(pending.blocks)-1]
 		mean := b.mean()
 		if len(b.vertices) > 1 {
 			if low := net.cut(b, mean); low > 0 && low < len(b.vertices) {

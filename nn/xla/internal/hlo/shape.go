@@ -3,13 +3,15 @@ package hlo
 import (
 	"fmt"
 	"slices"
+
+	"github.com/go-spl/spl/nn/internal/op"
 )
 
 // Reshape returns the same elements in another shape, of which one size may be −1 for the rest.
 func (x Value) Reshape(shape ...int) Value {
 	if rest := slices.Index(shape, -1); rest >= 0 {
 		shape = slices.Clone(shape)
-		shape[rest] = x.Size() / -Value{Shape: shape}.Size()
+		shape[rest] = x.Size() / -op.Size(shape)
 	}
 	if slices.Equal(x.Shape, shape) {
 		return x
