@@ -61,10 +61,7 @@ func activeLearning(ctx context.Context, settings Settings, source pictureSource
 }
 
 func drawLabellingTask(source pictureSource, oracle string, seed uint64) (*labellingTask, error) {
-	stock, rng, err := source.open(seed)
-	if err != nil {
-		return nil, err
-	}
+	stock, rng := source.open(seed)
 	images, truth := stock.Sample(poolSize+heldOutSize, rng)
 	if len(images) < poolSize+heldOutSize {
 		return nil, fmt.Errorf("there are %d images, and the experiment needs %d", len(images), poolSize+heldOutSize)

@@ -92,13 +92,7 @@ func (s annotationStudy) try(ctx context.Context, t trial) (outcome, error) {
 		numbers = flagNumbers(set, result.Weights, corrupted)
 	}
 	numbers["AP50"], numbers["AP"] = *result.AP50, *result.AP
-	var curve points
-	for _, entry := range result.Log {
-		if entry.AP50 != nil {
-			curve.add(float64(entry.Step), *entry.AP50)
-		}
-	}
-	return outcome{numbers, map[string]points{"AP50": curve}}, nil
+	return outcome{numbers, apCurve(result)}, nil
 }
 
 // corruptAnnotations returns a copy of the set with the fault in a share of its images, and which those are.

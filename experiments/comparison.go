@@ -36,6 +36,8 @@ type comparison struct {
 	// seed, the program, and the settings' Data, Device and Steps. A trial that was
 	// kept under another recipe is not reused.
 	recipe string
+	// skips, if not nil, tells the methods that are not run on some case.
+	skips func(trialKey) bool
 	// try runs one trial. It is called from several goroutines at once.
 	try func(context.Context, trial) (outcome, error)
 }
@@ -125,6 +127,13 @@ func (c comparison) study(ctx context.Context, settings Settings, setUp string) 
 	return r.report(setUp)
 }
 
+// runSmall is run for trials too quick to be worth keeping. Its 50 seeds give a
+// share of successes an interval of at most ±0.14.
+func (c comparison) runSmall(ctx context.Context, settings Settings) (*results, error) {
+	c.repeats, settings.Out = 50, ""
+	return c.run(ctx, settings)
+}
+
 // run runs the trials that are not yet kept in the settings' folder.
 func (c comparison) run(ctx context.Context, settings Settings) (_ *results, err error) {
 	if c.cases, err = pickNames("case", c.cases, settings.Cases); err != nil {
@@ -187,7 +196,9 @@ func (r *results) keys() (keys []trialKey) {
 	for _, name := range r.cases {
 		for _, method := range r.methods {
 			for _, seed := range r.seeds {
-				keys = append(keys, trialKey{name, method, seed})
+				if key := (trialKey{name, method, seed}); r.skips == nil || !r.skips(key) {
+					keys = append(keys, key)
+				}
 			}
 		}
 	}

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strconv"
 
-	"gonum.org/v1/plot"
-
 	"github.com/go-spl/spl/internal/output"
 	"github.com/go-spl/spl/plots"
 )
@@ -25,7 +23,7 @@ func (r *results) report(findings ...string) (*Report, error) {
 			}
 		}
 	}
-	report.Findings = append(report.Findings, fmt.Sprintf("Intervals are 95%%, over %d seeds from %d. Differences are paired by seed.", len(r.seeds), r.seeds[0]))
+	report.Findings = append(report.Findings, r.aboutSeeds()+" Differences are paired by seed.")
 	if r.reused > 0 {
 		report.Findings = append(report.Findings, fmt.Sprintf("%d of %d trials were taken from %s; delete it to run them again.", r.reused, len(r.outcomes), r.kept))
 	}
@@ -45,6 +43,10 @@ func (r *results) report(findings ...string) (*Report, error) {
 		}
 	}
 	return report, nil
+}
+
+func (r *results) aboutSeeds() string {
+	return fmt.Sprintf("Intervals are 95%%, over %d seeds from %d.", len(r.seeds), r.seeds[0])
 }
 
 // summarise adds the means and the differences from the baseline.
@@ -86,6 +88,21 @@ func (r repeats) bounds() []string {
 
 func (k trialKey) cells() []string {
 	return []string{output.Text(k.Case), output.Text(k.Method), strconv.FormatUint(k.Seed, 10)}
+}
+
+// table has a row for each case and method, and a column for each of the numbers.
+func (r *results) table(name string, header []string, numbers ...string) Table {
+	table := Table{Name: name, Header: header}
+	for _, caseName := range r.cases {
+		for _, method := range r.methods {
+			row := []string{caseName, method}
+			for _, number := range numbers {
+				row = append(row, r.values(caseName, method, number).String())
+			}
+			table.Rows = append(table.Rows, row)
+		}
+	}
+	return table
 }
 
 // rawTable has a row for each trial, and a column for each number that any gave.
@@ -134,7 +151,11 @@ func (r *results) drawMeasure(report *Report, m measure) error {
 	if m.unplotted {
 		return nil
 	}
-	var panels []*plot.Plot
+	axis := m.name
+	if m.lowerIsBetter {
+		axis += " (lower is better)"
+	}
+	var figure panels
 	columns := 0
 	for _, name := range r.cases {
 		var means, differences []plots.Interval
@@ -147,38 +168,24 @@ func (r *results) drawMeasure(report *Report, m measure) error {
 				differences = append(differences, paired.row(method))
 			}
 		}
-		if len(means) == 0 {
-			continue
+		if len(means) > 0 {
+			figure.add(plots.Intervals(means, plots.IntervalSettings{LogX: log, Labels: plots.Labels{Title: name, X: axis}}))
 		}
-		panel, err := plots.Intervals(means, plots.IntervalSettings{LogX: log, Labels: plots.Labels{Title: name, X: m.axis()}})
-		if err != nil {
-			return err
+		if len(differences) > 1 {
+			labels := plots.Labels{Title: name + ", paired by seed", X: "difference from " + r.baseline}
+			figure.add(plots.Intervals(differences, plots.IntervalSettings{Zero: true, Labels: labels}))
+			columns = 2
 		}
-		if panels = append(panels, panel); len(differences) < 2 {
-			continue
-		}
-		labels := plots.Labels{Title: name + ", paired by seed", X: "difference from " + r.baseline}
-		if panel, err = plots.Intervals(differences, plots.IntervalSettings{Zero: true, Labels: labels}); err != nil {
-			return err
-		}
-		panels, columns = append(panels, panel), 2
 	}
-	if len(panels) > 8 {
+	if len(figure.plots) > 8 {
 		columns *= 2
 	}
-	return report.addPanels(r.name+"-"+slug(m.name, "-"), columns, panels)
-}
-
-func (m measure) axis() string {
-	if m.lowerIsBetter {
-		return m.name + " (lower is better)"
-	}
-	return m.name
+	return report.addPanels(r.name+"-"+slug(m.name, "-"), columns, figure)
 }
 
 // drawTrace adds a figure with a panel of mean curves for each case.
 func (r *results) drawTrace(report *Report, t trace) error {
-	var panels []*plot.Plot
+	var figure panels
 	for _, name := range r.cases {
 		var series []plots.Series
 		for _, method := range r.methods {
@@ -186,25 +193,9 @@ func (r *results) drawTrace(report *Report, t trace) error {
 				series = append(series, curve)
 			}
 		}
-		if len(series) == 0 {
-			continue
+		if len(series) > 0 {
+			figure.add(plots.Curves(series, plots.CurveSettings{Labels: plots.Labels{Title: name, X: t.along, Y: t.name}}))
 		}
-		panel, err := plots.Curves(series, plots.CurveSettings{Labels: plots.Labels{Title: name, X: t.along, Y: t.name}})
-		if err != nil {
-			return err
-		}
-		panels = append(panels, panel)
 	}
-	return report.addPanels(r.name+"-"+slug(t.name, "-")+"-curves", 0, panels)
-}
-
-// addPanels adds the panels as one figure, unless there are none.
-func (r *Report) addPanels(name string, columns int, panels []*plot.Plot) error {
-	switch len(panels) {
-	case 0:
-		return nil
-	case 1:
-		return r.figure(name)(panels[0], nil)
-	}
-	return r.figure(name)(plots.Panels(columns, panels...))
+	return report.addPanels(r.name+"-"+slug(t.name, "-")+"-curves", 0, figure)
 }

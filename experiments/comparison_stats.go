@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+
 	"github.com/go-spl/spl/plots"
 )
 
@@ -61,6 +64,9 @@ func (r *results) versus(caseName, method, other string, m measure) []string {
 // format writes the mean and its margin, to the margin's second digit but to no more
 // than the mean's fourth. A true minus keeps a spreadsheet from seeing a formula.
 func (r repeats) format() string {
+	if len(r) == 0 {
+		return ""
+	}
 	mean, margin := r.interval()
 	decimals := 4
 	if size := max(margin, math.Abs(mean)/100); size > 0 {
@@ -95,8 +101,7 @@ func (r *results) meanCurve(caseName, method, name string) plots.Series {
 		}
 		if len(heights) == len(curves) {
 			mean, margin := heights.interval()
-			series.X, series.Y = append(series.X, x), append(series.Y, mean)
-			series.Low, series.High = append(series.Low, mean-margin), append(series.High, mean+margin)
+			extend(&series, x, mean, mean-margin, mean+margin)
 		}
 	}
 	return series
@@ -112,4 +117,41 @@ func (p points) at(x float64) (y float64, ok bool) {
 		return 0, false
 	}
 	return p.Y[i-1] + (p.Y[i]-p.Y[i-1])*(x-p.X[i-1])/(p.X[i]-p.X[i-1]), true
+}
+
+// repeats holds one measure, from each seed.
+type repeats []float64
+
+// interval returns the mean, and half the width of its 95% interval.
+func (r repeats) interval() (mean, margin float64) {
+	if len(r) == 1 {
+		return r[0], 0
+	}
+	mean, deviation := stat.MeanStdDev(r, nil)
+	n := float64(len(r))
+	return mean, distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(0.975) * deviation / math.Sqrt(n)
+}
+
+func (r repeats) mean() float64 { return stat.Mean(r, nil) }
+
+func (r repeats) String() string {
+	mean, margin := r.interval()
+	if len(r) == 1 {
+		return fmt.Sprintf("%.3f", mean)
+	}
+	return fmt.Sprintf("%.3f ± %.3f", mean, margin)
+}
+
+// extend adds a point to a series, with the ends of its band.
+func extend(s *plots.Series, x, y, low, high float64) {
+	s.X, s.Y = append(s.X, x), append(s.Y, y)
+	s.Low, s.High = append(s.Low, low), append(s.High, high)
+}
+
+// wilson returns the 95% interval of a share, from measures that are 0 or 1.
+func (r repeats) wilson() (low, high float64) {
+	const z = 1.96
+	p, k := r.mean(), z*z/float64(len(r))
+	centre, margin := (p+k/2)/(1+k), math.Sqrt(k*p*(1-p)+k*k/4)/(1+k)
+	return max(0, min(p, centre-margin)), min(1, max(p, centre+margin))
 }

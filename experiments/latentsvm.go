@@ -26,10 +26,7 @@ func latentSVM(ctx context.Context, settings Settings, source pictureSource) (*R
 		measures:  []measure{objective, wrong, {name: "fits", lowerIsBetter: true, unplotted: true}},
 		contrasts: []contrast{{objective, selfPacedCCCP, []string{cccp}}, {wrong, selfPacedCCCP, []string{cccp}}},
 		try: func(ctx context.Context, t trial) (outcome, error) {
-			stock, rng, err := source.open(t.Seed)
-			if err != nil {
-				return outcome{}, err
-			}
+			stock, rng := source.open(t.Seed)
 			if t.Case == motifCase {
 				return tryLatent(ctx, hidden.Motifs(rng), t)
 			}

@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 
 	"github.com/go-spl/spl/dataset/idx"
-	"github.com/go-spl/spl/dataset/noisy"
 	"github.com/go-spl/spl/experiments/internal/pictures"
 	"github.com/go-spl/spl/internal/order"
 )
@@ -18,42 +17,32 @@ type pictureSource struct {
 	fixed *pictures.Stock // nil for generated digits
 }
 
-// newPictureSource reads a folder of IDX files, or generates digits if there is
-// none. It takes the folder's test images, as the settings were chosen on others.
-func newPictureSource(data string) (pictureSource, error) {
-	if data == "" {
-		return pictureSource{name: "generated digits"}, nil
-	}
-	train, test, err := idx.ReadDir(data)
-	if err != nil {
-		return pictureSource{}, err
-	}
-	stock, err := pictures.NewStock(cmp.Or(test, train))
-	if err != nil {
-		return pictureSource{}, fmt.Errorf("%s: %w", data, err)
-	}
-	return pictureSource{"images of " + data, stock}, nil
-}
-
-// onPictures gives an experiment the pictures that its settings name.
+// onPictures gives an experiment the IDX files in the settings' folder, or generated
+// digits if there is none. It takes the test images, as the settings were chosen on others.
 func onPictures(run func(context.Context, Settings, pictureSource) (*Report, error)) func(context.Context, Settings) (*Report, error) {
 	return func(ctx context.Context, settings Settings) (*Report, error) {
-		source, err := newPictureSource(settings.Data)
+		if settings.Data == "" {
+			return run(ctx, settings, pictureSource{name: "generated digits"})
+		}
+		train, test, err := idx.ReadDir(settings.Data)
 		if err != nil {
 			return nil, err
 		}
-		return run(ctx, settings, source)
+		stock, err := pictures.NewStock(cmp.Or(test, train))
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", settings.Data, err)
+		}
+		return run(ctx, settings, pictureSource{"images of " + settings.Data, stock})
 	}
 }
 
 // open returns a seed's images, and the generator for the rest of its task.
-func (s pictureSource) open(seed uint64) (*pictures.Stock, *rand.Rand, error) {
+func (s pictureSource) open(seed uint64) (*pictures.Stock, *rand.Rand) {
 	rng := rand.New(rand.NewPCG(seed, 0))
 	if s.fixed != nil {
-		return s.fixed, rng, nil
+		return s.fixed, rng
 	}
-	stock, err := pictures.NewStock(noisy.Digits(2000, rng))
-	return stock, rng, err
+	return pictures.Digits(rng), rng
 }
 
 // rankingAP is the mean of the precisions at the relevant items, or 0 if there is none.

@@ -18,7 +18,7 @@ import (
 // mean score is used. The mean is over both cases, five seeds that are never reported,
 // and both the generated digits and Fashion-MNIST's training images.
 
-func tuningTasks[T any](b *testing.B, draw func(pictureSource, string, uint64) (T, error), cases ...string) (tasks []T) {
+func tuningTasks[T any](b *testing.B, draw func(pictureSource, string, uint64) T, cases ...string) (tasks []T) {
 	train, _, err := idx.ReadDir("/usr/share/datasets/fashion-mnist")
 	require.NoError(b, err)
 	fashion, err := pictures.NewStock(train)
@@ -26,9 +26,7 @@ func tuningTasks[T any](b *testing.B, draw func(pictureSource, string, uint64) (
 	for _, source := range []pictureSource{{}, {fixed: fashion}} {
 		for seed := range uint64(5) {
 			for _, name := range cases {
-				task, err := draw(source, name, 1000+seed)
-				require.NoError(b, err)
-				tasks = append(tasks, task)
+				tasks = append(tasks, draw(source, name, 1000+seed))
 			}
 		}
 	}
@@ -77,7 +75,11 @@ func BenchmarkTuneSPMIL(b *testing.B) {
 }
 
 func BenchmarkTuneASPL(b *testing.B) {
-	tasks := tuningTasks(b, drawLabellingTask, exactOracle, noisyOracle)
+	tasks := tuningTasks(b, func(source pictureSource, oracle string, seed uint64) *labellingTask {
+		task, err := drawLabellingTask(source, oracle, seed)
+		require.NoError(b, err)
+		return task
+	}, exactOracle, noisyOracle)
 	for _, method := range []string{randomQueries, uncertainQueries, noPseudoLabels, asplWhole} {
 		for _, c := range []float64{1.5, 4, 10} {
 			tryCandidate(b, fmt.Sprint(method, "/", c), tasks, func(task *labellingTask) (float64, error) {

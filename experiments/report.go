@@ -1,6 +1,7 @@
 package experiments
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -46,6 +47,27 @@ func (r *Report) figure(name string) func(*plot.Plot, error) error {
 		r.Figures = append(r.Figures, Figure{name, p})
 		return err
 	}
+}
+
+// panels gathers what plots functions returned, with the first of their errors.
+type panels struct {
+	plots []*plot.Plot
+	err   error
+}
+
+func (p *panels) add(panel *plot.Plot, err error) {
+	p.plots, p.err = append(p.plots, panel), cmp.Or(p.err, err)
+}
+
+// addPanels adds the panels as one figure, unless there are none.
+func (r *Report) addPanels(name string, columns int, p panels) error {
+	switch {
+	case p.err != nil || len(p.plots) == 0:
+		return p.err
+	case len(p.plots) == 1:
+		return r.figure(name)(p.plots[0], nil)
+	}
+	return r.figure(name)(plots.Panels(columns, p.plots...))
 }
 
 // Print writes the tables and findings as text.

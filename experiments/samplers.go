@@ -6,13 +6,11 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/go-spl/spl/dataset/scenes"
 	"github.com/go-spl/spl/run"
-	"github.com/go-spl/spl/spld"
 )
 
 // The cases of the samplers' comparison, and its methods.
@@ -114,38 +112,41 @@ func newSamplerStudy(ctx context.Context, settings Settings) (s *samplerStudy, e
 	return s, nil
 }
 
-// compare runs the samplers on every case and then the sweeps on one, as two parts
-// of one comparison, so that both use the same trials of the diverse sampler.
+func isSwept(method string) bool { return !slices.Contains(samplerMethods, method) }
+
+// compare runs the samplers on every case and the sweeps on one, in one comparison,
+// so that both use the same trials of the diverse sampler.
 func (s *samplerStudy) compare(ctx context.Context, settings Settings) (*Report, error) {
 	c, err := s.comparison(ctx)
 	if err != nil {
 		return nil, err
 	}
-	first, second := settings, settings
-	if first.Cases, first.Methods, second.Methods, err = s.pick(c.cases, settings); err != nil {
+	if s.real != nil && len(settings.Cases) == 0 {
+		c.cases = c.cases[:1] // most sets have no masks
+	}
+	if c.cases, err = pickNames("case", c.cases, settings.Cases); err != nil {
 		return nil, err
 	}
-	second.Cases = []string{boxDetector}
-	seeds := cmp.Or(settings.Repeats, c.repeats)
-	before, after := seeds*len(first.Cases)*len(first.Methods), seeds*len(second.Methods)
-	first.Progress = func(done, _ int) { settings.progress(done, before+after) }
-	second.Progress = func(done, _ int) { settings.progress(before+done, before+after) }
-
-	r, err := c.run(ctx, first)
+	if s.real == nil && slices.Contains(c.cases, boxDetector) {
+		c.methods = slices.Concat(c.methods, sweepMethods())
+	}
+	if settings.Methods, err = pickNames("method", c.methods, settings.Methods); err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(settings.Methods, isSwept) {
+		settings.Methods = append(settings.Methods, diverseDraws)
+	}
+	r, err := c.run(ctx, settings)
 	if err != nil {
 		return nil, err
 	}
-	if after == 0 {
+	first := slices.IndexFunc(r.methods, isSwept)
+	if first < 0 {
 		return s.report(r, nil)
 	}
-	swept, err := c.run(ctx, second)
-	if err != nil {
-		return nil, err
-	}
-	maps.Copy(r.outcomes, swept.outcomes)
-	r.reused += swept.reused
-	swept.outcomes, swept.name = r.outcomes, r.name+"-sweeps"
-	return s.report(r, swept)
+	swept := *r
+	swept.name, r.methods, swept.methods = r.name+"-sweeps", r.methods[:first], r.methods[first:]
+	return s.report(r, &swept)
 }
 
 func (s *samplerStudy) comparison(ctx context.Context) (comparison, error) {
@@ -156,7 +157,8 @@ func (s *samplerStudy) comparison(ctx context.Context) (comparison, error) {
 		}
 	}
 	c := comparison{
-		name: "samplers", cases: []string{boxDetector, maskDetector}, methods: slices.Concat(samplerMethods, sweepMethods()),
+		name: "samplers", cases: []string{boxDetector, maskDetector}, methods: samplerMethods,
+		skips:    func(key trialKey) bool { return isSwept(key.Method) && key.Case != boxDetector },
 		baseline: uniformDraws, repeats: samplerSeeds, traces: []trace{{overallAP.name, "step"}}, try: s.try,
 		measures: slices.Concat([]measure{overallAP, rareAP}, stricterAPs, thirdAPs),
 		recipe:   fmt.Sprintf("%q %d %d %x %+v", s.shared.Preset, s.shared.Steps, s.shared.Validations, start.Sum(nil), s.scenes),
@@ -168,70 +170,4 @@ func (s *samplerStudy) comparison(ctx context.Context) (comparison, error) {
 		c.cases, c.workers = []string{s.shared.Preset}, 1 // one such run takes gigabytes
 	}
 	return c, nil
-}
-
-// pick returns the cases and methods that the settings ask for, with the sweeps' apart.
-func (s *samplerStudy) pick(all []string, settings Settings) (cases, methods, swept []string, err error) {
-	if s.real != nil && len(settings.Cases) == 0 {
-		all = all[:1] // most sets have no masks
-	}
-	if cases, err = pickNames("case", all, settings.Cases); err != nil {
-		return nil, nil, nil, err
-	}
-	offered := samplerMethods
-	if s.real == nil && slices.Contains(cases, boxDetector) {
-		offered = slices.Concat(offered, sweepMethods())
-	}
-	picked, err := pickNames("method", offered, settings.Methods)
-	for _, method := range picked {
-		if slices.Contains(samplerMethods, method) {
-			methods = append(methods, method)
-		} else {
-			swept = append(swept, method)
-		}
-	}
-	if len(swept) > 0 && !slices.Contains(methods, diverseDraws) {
-		methods = append(methods, diverseDraws)
-	}
-	return cases, methods, swept, err
-}
-
-// runSettings returns those of a trial's run, but for its data.
-func (s *samplerStudy) runSettings(t trial) run.Settings {
-	settings := s.shared
-	settings.Seed, settings.Out, settings.Resume = t.Seed, t.dir, t.dir != ""
-	settings.Sampler, settings.Regularizer = diverseDraws, "none"
-	if settings.Preset == "" {
-		settings.Model = t.Case
-	}
-	switch t.Method {
-	case uniformDraws, easyFirst, hardFirst:
-		settings.Sampler = t.Method
-	case pacedDraws:
-		settings.Regularizer, settings.Priors = "hard", run.Priors{Region: true, Group: "classes", Norm: spld.Half}
-	}
-	for _, sweep := range sweeps {
-		for _, value := range sweep.values {
-			if t.Method == sweep.label(value) {
-				sweep.set(&settings.Recipe, value)
-			}
-		}
-	}
-	return settings
-}
-
-func (s *samplerStudy) try(ctx context.Context, t trial) (found outcome, err error) {
-	data := s.real
-	if data == nil {
-		if data, err = generateScored(s.scenes, t.Seed); err != nil {
-			return found, err
-		}
-	}
-	settings := s.runSettings(t)
-	settings.Set, settings.HeldOutSet, settings.Scores = data.Training, data.HeldOut, data.training
-	result, err := run.Train(ctx, settings)
-	if err != nil {
-		return found, err
-	}
-	return s.outcome(ctx, data, result)
 }

@@ -33,14 +33,6 @@ func (s *samplerStudy) report(r, swept *results) (*Report, error) {
 	return report, addSweeps(report, swept)
 }
 
-// formatAny is format, or nothing for no values.
-func (r repeats) formatAny() string {
-	if len(r) == 0 {
-		return ""
-	}
-	return r.format()
-}
-
 // against returns the cells of a paired difference in AP50, and of its verdict.
 func (r *results) against(caseName, method, other string) []string {
 	differences := r.differences(caseName, method, other, overallAP.name)
@@ -61,7 +53,7 @@ func headlineTable(r *results) Table {
 		for _, method := range r.methods {
 			row := []string{output.Text(name), method}
 			for _, m := range shown {
-				row = append(row, r.values(name, method, m.name).formatAny())
+				row = append(row, r.values(name, method, m.name).format())
 			}
 			table.Rows = append(table.Rows, append(row, r.against(name, method, r.baseline)...))
 		}
@@ -125,7 +117,7 @@ func addSweeps(report *Report, r *results) error {
 				label += " (default)"
 			}
 			report.Metrics[slug(boxDetector+" "+method+" "+overallAP.name, "_")] = values.mean()
-			row := []string{label, r.values(boxDetector, method, rareAP.name).formatAny(), values.format()}
+			row := []string{label, r.values(boxDetector, method, rareAP.name).format(), values.format()}
 			table.Rows = append(table.Rows, append(row, r.against(boxDetector, method, diverseDraws)...))
 			rows = append(rows, values.row(label))
 		}

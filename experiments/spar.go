@@ -10,7 +10,6 @@ import (
 
 	"github.com/go-spl/spl/experiments/internal/pictures"
 	"github.com/go-spl/spl/internal/order"
-	"github.com/go-spl/spl/mm"
 	"github.com/go-spl/spl/models/spar"
 	"github.com/go-spl/spl/regularizer"
 	"github.com/go-spl/spl/spcl"
@@ -53,11 +52,7 @@ func reranking(ctx context.Context, settings Settings, source pictureSource) (*R
 		methods:  []string{notReranked, rocchio, fixedLabels, sparFree, sparOrdered},
 		measures: []measure{meanAP}, contrasts: []contrast{{meanAP, sparFree, []string{notReranked, rocchio, fixedLabels}}},
 		try: func(ctx context.Context, t trial) (outcome, error) {
-			searches, err := drawSearches(source, t.Case, t.Seed)
-			if err != nil {
-				return outcome{}, err
-			}
-			found, err := tunedFeedback[t.Method].meanAP(ctx, t.Method, searches, t.Seed)
+			found, err := tunedFeedback[t.Method].meanAP(ctx, t.Method, drawSearches(source, t.Case, t.Seed), t.Seed)
 			return outcome{Numbers: map[string]float64{meanAP.name: found}}, err
 		},
 	}.study(ctx, settings, fmt.Sprintf("Each seed has %d queries over %d %s, in three modalities.", searchQueries, searchItems, source.name))
@@ -65,11 +60,8 @@ func reranking(ctx context.Context, settings Settings, source pictureSource) (*R
 
 // drawSearches seeks the classes in turn. A first score is normal noise, plus 1.25
 // for the class sought.
-func drawSearches(source pictureSource, views string, seed uint64) ([]search, error) {
-	stock, rng, err := source.open(seed)
-	if err != nil {
-		return nil, err
-	}
+func drawSearches(source pictureSource, views string, seed uint64) []search {
+	stock, rng := source.open(seed)
 	searches := make([]search, searchQueries)
 	for q := range searches {
 		sought, s := q%stock.Classes(), &searches[q]
@@ -90,7 +82,7 @@ func drawSearches(source pictureSource, views string, seed uint64) ([]search, er
 			s.Modalities = append(s.Modalities, pictures.Describe(items, kind))
 		}
 	}
-	return searches, nil
+	return searches
 }
 
 func (f feedback) meanAP(ctx context.Context, method string, searches []search, seed uint64) (mean float64, err error) {
@@ -113,8 +105,12 @@ func (f feedback) rerank(ctx context.Context, method string, p spar.Problem, see
 		return f.rocchio(p), nil
 	case fixedLabels:
 		settings.Plain = true
-	case sparOrdered:
-		if settings.Weigher, err = topFirst(p.Scores); err != nil {
+	case sparOrdered: // the weights of the first ranking's top five keep its order
+		chain, err := spcl.Chains(len(p.Scores), order.Descending(p.Scores)[:5])
+		if err != nil {
+			return nil, err
+		}
+		if settings.Weigher, err = spcl.New(spcl.Prior{Regularizer: regularizer.Linear{}, Order: chain}); err != nil {
 			return nil, err
 		}
 	}
@@ -123,15 +119,6 @@ func (f feedback) rerank(ctx context.Context, method string, p spar.Problem, see
 		return nil, err
 	}
 	return result.Scores, nil
-}
-
-// topFirst orders the weights of the first ranking's top five as it does.
-func topFirst(scores []float64) (mm.Weigher, error) {
-	chain, err := spcl.Chains(len(scores), order.Descending(scores)[:5])
-	if err != nil {
-		return nil, err
-	}
-	return spcl.New(spcl.Prior{Regularizer: regularizer.Linear{}, Order: chain})
 }
 
 // rocchio scores by the cosine with the mean of the top items, less a multiple of

@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/go-spl/spl/mm"
 	"github.com/go-spl/spl/plots"
 	"github.com/go-spl/spl/spcl"
@@ -67,114 +69,99 @@ func (w *wave) Fit(_ context.Context, weights []float64) error {
 	return nil
 }
 
-// A waveMethod is a way to fit a wave. One with a curriculum is first fitted to
-// the samples that it puts first, and may then keep to its region.
-type waveMethod struct {
-	name   string
-	share  float64 // admitted at the end
-	score  func(t float64, rng *rand.Rand) float64
-	region bool
-}
+// A method with a curriculum is first fitted to the samples that it puts first. All
+// but lessonOnly then keep to its region.
+const (
+	goodCurriculum, randomCurriculum, wrongCurriculum = "SPCL, good curriculum", "SPCL, random curriculum", "SPCL, wrong curriculum"
+	lessonOnly                                        = "good first lesson, no region"
+)
 
-func earlyFirst(t float64, _ *rand.Rand) float64 { return t }
+// waveOffsets are the errors of the first guess.
+var waveOffsets = []float64{2, 5, 10, 20, 30}
 
-var waveMethods = []waveMethod{
-	{name: "plain training", share: 1},
-	{name: "plain SPL", share: 0.85},
-	{"SPCL, good curriculum", 0.85, earlyFirst, true},
-	{"SPCL, random curriculum", 0.85, func(_ float64, rng *rand.Rand) float64 { return rng.Float64() }, true},
-	{"SPCL, wrong curriculum", 0.85, func(t float64, _ *rand.Rand) float64 { return -t }, true},
-	{"good first lesson, no region", 0.85, earlyFirst, false},
-}
-
-func (m waveMethod) fit(ctx context.Context, w *wave, rng *rand.Rand) error {
-	problem, start := mm.Problem{Model: w, Pace: mm.Share{From: waveFirstShare, To: m.share}}, mm.Start{}
-	if m.share == 1 {
+func (w *wave) fitBy(ctx context.Context, method string, rng *rand.Rand) error {
+	problem, start := mm.Problem{Model: w, Pace: mm.Share{From: waveFirstShare, To: 0.85}}, mm.Start{}
+	scores := slices.Clone(w.t)
+	switch method {
+	case plainTraining:
 		return w.Fit(ctx, slices.Repeat([]float64{1}, w.Len()))
-	}
-	if m.score != nil {
-		scores := make([]float64, w.Len())
-		for i, t := range w.t {
-			scores[i] = m.score(t, rng)
+	case plainSPL:
+		_, err := mm.Solve(ctx, problem, mm.Settings{Starts: []mm.Start{start}})
+		return err
+	case wrongCurriculum:
+		floats.Scale(-1, scores)
+	case randomCurriculum:
+		for i := range scores {
+			scores[i] = rng.Float64()
 		}
-		costs, err := spcl.CostsByScore(scores)
-		if err != nil {
+	}
+	costs, err := spcl.CostsByScore(scores)
+	if err != nil {
+		return err
+	}
+	start.Weights = make([]float64, w.Len())
+	for i, cost := range costs {
+		if cost < waveFirstShare {
+			start.Weights[i] = 1
+		}
+	}
+	if method != lessonOnly {
+		if problem.Weigher, err = spcl.New(spcl.Prior{Costs: costs}); err != nil {
 			return err
 		}
-		start.Weights = make([]float64, w.Len())
-		for i, cost := range costs {
-			if cost < waveFirstShare {
-				start.Weights[i] = 1
-			}
-		}
-		if m.region {
-			if problem.Weigher, err = spcl.New(spcl.Prior{Costs: costs}); err != nil {
-				return err
-			}
-		}
 	}
-	_, err := mm.Solve(ctx, problem, mm.Settings{Starts: []mm.Start{start}})
+	_, err = mm.Solve(ctx, problem, mm.Settings{Starts: []mm.Start{start}})
 	return err
+}
+
+// tryWave gives 1 for each offset from which the frequency is found, and else 0.
+func tryWave(ctx context.Context, t trial) (outcome, error) {
+	rng := rand.New(rand.NewPCG(t.Seed, 0))
+	w, side, hits := drawWave(rng), float64(2*rng.IntN(2)-1), map[string]float64{}
+	for _, offset := range waveOffsets {
+		w.frequency = waveFrequency + side*offset
+		if err := w.fitBy(ctx, t.Method, rng); err != nil {
+			return outcome{}, err
+		}
+		hits[fmt.Sprint(offset)] = map[bool]float64{true: 1}[math.Abs(w.frequency-waveFrequency) < 1]
+	}
+	return outcome{Numbers: hits}, nil
 }
 
 // curricula fits a frequency from ever worse first guesses.
 func curricula(ctx context.Context, settings Settings) (*Report, error) {
-	offsets := []float64{2, 5, 10, 20, 30}
-	found := make([]repeats, len(waveMethods)*len(offsets))
-	seeds, err := settings.overSeeds(func(seed uint64) error {
-		rng := rand.New(rand.NewPCG(seed, 0))
-		w, side := drawWave(rng), float64(2*rng.IntN(2)-1)
-		for k := range found {
-			w.frequency = waveFrequency + side*offsets[k%len(offsets)]
-			if err := waveMethods[k/len(offsets)].fit(ctx, w, rng); err != nil {
-				return err
-			}
-			hit := 0.0
-			if math.Abs(w.frequency-waveFrequency) < 1 {
-				hit = 1
-			}
-			found[k] = append(found[k], hit)
-		}
-		return nil
-	})
+	methods := []string{plainTraining, plainSPL, goodCurriculum, randomCurriculum, wrongCurriculum, lessonOnly}
+	r, err := comparison{cases: []string{"wave"}, methods: methods, try: tryWave}.runSmall(ctx, settings)
 	if err != nil {
 		return nil, err
 	}
-	table, series := Table{Name: "spcl", Header: []string{"method"}}, make([]plots.Series, len(waveMethods))
-	for _, offset := range offsets {
+	table, series := Table{Name: "spcl", Header: []string{"method"}}, make([]plots.Series, len(methods))
+	for _, offset := range waveOffsets {
 		table.Header = append(table.Header, fmt.Sprint("guess off by ", offset))
 	}
-	for m, method := range waveMethods {
-		row, s := []string{method.name}, &series[m]
-		s.Name = method.name
-		for k, offset := range offsets {
-			hits := found[m*len(offsets)+k]
+	for m, method := range methods {
+		row := []string{method}
+		series[m].Name = method
+		for _, offset := range waveOffsets {
+			hits := r.values("wave", method, fmt.Sprint(offset))
 			low, high := hits.wilson()
 			row = append(row, fmt.Sprintf("%.2f [%.2f, %.2f]", hits.mean(), low, high))
-			s.X, s.Y, s.Low, s.High = append(s.X, offset), append(s.Y, hits.mean()), append(s.Low, low), append(s.High, high)
+			extend(&series[m], offset, hits.mean(), low, high)
 		}
 		table.Rows = append(table.Rows, row)
 	}
-	at := func(method int) float64 { return series[method].Y[slices.Index(offsets, 20)] }
+	at := func(method string) float64 { return r.values("wave", method, "20").mean() }
 	report := &Report{
 		Tables:  []Table{table},
-		Metrics: map[string]float64{"spl_found": at(1), "good_found": at(2), "random_found": at(3), "wrong_found": at(4), "lesson_found": at(5)},
+		Metrics: map[string]float64{"spl_found": at(plainSPL), "good_found": at(goodCurriculum), "random_found": at(randomCurriculum), "wrong_found": at(wrongCurriculum), "lesson_found": at(lessonOnly)},
 		Findings: []string{
 			"Each cell is the share of the fits of y = sin(40t) that end within 1 of the true frequency. The good curriculum is small t first, and the wrong one its reverse.",
 			fmt.Sprintf("From a guess off by 20, plain SPL finds it in %.0f%% of the fits, and SPCL in %.0f%% with the good curriculum, %.0f%% with a random and %.0f%% with the wrong one.",
-				100*at(1), 100*at(2), 100*at(3), 100*at(4)),
-			fmt.Sprintf("The good curriculum's first lesson alone, without the region, finds it in %.0f%%.", 100*at(5)),
-			seeds,
+				100*at(plainSPL), 100*at(goodCurriculum), 100*at(randomCurriculum), 100*at(wrongCurriculum)),
+			fmt.Sprintf("The good curriculum's first lesson alone, without the region, finds it in %.0f%%.", 100*at(lessonOnly)),
+			r.aboutSeeds(),
 		},
 	}
 	labels := plots.Labels{Title: "Fitting a frequency", X: "error of the first guess", Y: "share of fits that find it"}
 	return report, report.figure("spcl")(plots.Curves(series, plots.CurveSettings{Markers: true, Labels: labels}))
-}
-
-// wilson returns the 95% interval of a share, from measures that are 0 or 1.
-func (r repeats) wilson() (low, high float64) {
-	const z = 1.96
-	p, k := r.mean(), z*z/float64(len(r))
-	centre, margin := (p+k/2)/(1+k), math.Sqrt(k*p*(1-p)+k*k/4)/(1+k)
-	return max(0, min(p, centre-margin)), min(1, max(p, centre+margin))
 }

@@ -6,9 +6,11 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/plot"
 
 	"github.com/go-spl/spl/mm"
 	"github.com/go-spl/spl/models/linear"
@@ -57,117 +59,109 @@ func drawUnbalanced(seed uint64, shift float64) unbalanced {
 	return d
 }
 
-// largeGroups returns weights of 1 outside the hard group.
-func (d unbalanced) largeGroups() []float64 {
-	weights := make([]float64, len(d.y))
-	for i, group := range d.groups {
-		if group != hardGroup {
-			weights[i] = 1
-		}
+// The methods that a prior is compared with, and SPLD.
+const plainTraining, plainSPL, diverseSPL = "plain training", "plain SPL", "SPLD"
+
+// fitRegression fits by plain training, by plain SPL at the problem's pace, or else
+// with its weigher too. It returns the fitted values and the weights.
+func fitRegression(ctx context.Context, x *mat.Dense, y []float64, spec linear.Spec, method string, problem mm.Problem, settings mm.Settings) (fitted, weights []float64, err error) {
+	model, err := linear.New(x, y, spec)
+	if err != nil {
+		return nil, nil, err
 	}
-	return weights
+	switch problem.Model = model; method {
+	case plainTraining:
+		problem.Weigher, problem.Pace = nil, mm.Share{From: 1, To: 1, Paces: 1}
+	case plainSPL:
+		problem.Weigher = nil
+	}
+	result, err := mm.Solve(ctx, problem, settings)
+	if err != nil {
+		return nil, nil, err
+	}
+	predictor := model.Predictor()
+	fitted, err = predictor.Predict(x)
+	return fitted, result.Weights, err
 }
 
-// A groupScore is how one method does on the hard group and on the others.
-type groupScore struct{ hardAdmitted, hardError, easyError repeats }
-
-func (s *groupScore) add(d unbalanced, plane linear.Plane, weights []float64) {
-	var squares, rows [2]float64
-	var admitted, clean float64
+// tryDiversity says how a method does on the hard group and on the others.
+func tryDiversity(ctx context.Context, t trial) (outcome, error) {
+	shift, _ := strconv.ParseFloat(t.Case, 64) // each case is a number
+	d := drawUnbalanced(t.Seed, shift)
+	diverse, err := spld.New(spld.Diversity{Groups: d.groups}, spcl.Prior{})
+	if err != nil {
+		return outcome{}, err
+	}
+	firstHard, largeGroups := slices.Index(d.groups, hardGroup), make([]float64, len(d.y))
+	floats.AddConst(1, largeGroups[:firstHard])
+	// The ridge leaves a group that has no weight on the common plane.
+	fitted, weights, err := fitRegression(ctx, d.x, d.y, linear.Spec{Ridge: 0.5}, t.Method,
+		mm.Problem{Pace: mm.Share{From: 0.4, To: 0.8}, Weigher: diverse}, mm.Settings{Starts: []mm.Start{{Weights: largeGroups}}})
+	if err != nil {
+		return outcome{}, err
+	}
+	var admitted repeats
 	for i, group := range d.groups {
-		hard := group / hardGroup
-		squares[hard] += math.Pow(plane.Intercept+floats.Dot(plane.Coefficients, d.x.RawRowView(i))-d.truth[i], 2)
-		rows[hard]++
 		if group == hardGroup && !d.outlier[i] {
-			admitted, clean = admitted+math.Round(weights[i]), clean+1
+			admitted = append(admitted, math.Round(weights[i]))
 		}
 	}
-	s.hardAdmitted = append(s.hardAdmitted, admitted/clean)
-	s.easyError, s.hardError = append(s.easyError, math.Sqrt(squares[0]/rows[0])), append(s.hardError, math.Sqrt(squares[1]/rows[1]))
+	return outcome{Numbers: map[string]float64{
+		"admitted": admitted.mean(), "error": rootMeanSquare(fitted[firstHard:], d.truth[firstHard:]), "others": rootMeanSquare(fitted[:firstHard], d.truth[:firstHard]),
+	}}, nil
 }
 
-var (
-	diversityMethods = []string{"plain training", "plain SPL", "SPLD"}
-	diversityShifts  = []float64{2, 4, 5, 6, 8, 10}
-)
-
-// headlineShift is the shift that the findings and metrics are about.
-const headlineShift = 6
-
-// scoreDiversity adds one seed to the scores, which are by method and shift.
-func scoreDiversity(ctx context.Context, scores [][]groupScore, seed uint64) error {
-	for k, shift := range diversityShifts {
-		d := drawUnbalanced(seed, shift)
-		diverse, err := spld.New(spld.Diversity{Groups: d.groups}, spcl.Prior{})
-		if err != nil {
-			return err
-		}
-		// The ridge leaves a group that has no weight on the common plane.
-		model, err := linear.New(d.x, d.y, linear.Spec{Ridge: 0.5})
-		if err != nil {
-			return err
-		}
-		pace, start := mm.Share{From: 0.4, To: 0.8}, mm.Start{Weights: d.largeGroups()}
-		for method, problem := range []mm.Problem{
-			{Model: model, Pace: mm.Share{From: 1, To: 1, Paces: 1}},
-			{Model: model, Pace: pace},
-			{Model: model, Pace: pace, Weigher: diverse},
-		} {
-			result, err := mm.Solve(ctx, problem, mm.Settings{Starts: []mm.Start{start}})
-			if err != nil {
-				return err
-			}
-			scores[method][k].add(d, model.Predictor().Plane, result.Weights)
-		}
+func rootMeanSquare(fitted, truth []float64) float64 {
+	var squares float64
+	for i, value := range fitted {
+		squares += math.Pow(value-truth[i], 2)
 	}
-	return nil
+	return math.Sqrt(squares / float64(len(fitted)))
 }
 
 // diversity compares plain weights with SPLD, each admitting the same share.
 func diversity(ctx context.Context, settings Settings) (*Report, error) {
-	scores := make([][]groupScore, len(diversityMethods))
-	for method := range scores {
-		scores[method] = make([]groupScore, len(diversityShifts))
-	}
-	seeds, err := settings.overSeeds(func(seed uint64) error { return scoreDiversity(ctx, scores, seed) })
+	const headlineShift = "6" // which the findings and metrics are about
+	r, err := comparison{
+		cases: []string{"2", "4", "5", headlineShift, "8", "10"}, methods: []string{plainTraining, plainSPL, diverseSPL}, try: tryDiversity,
+	}.runSmall(ctx, settings)
 	if err != nil {
 		return nil, err
 	}
-	table := Table{Name: "spld", Header: []string{"shift", "method", "hard group's clean rows admitted", "its error", "others' error"}}
-	admitted, errs := make([]plots.Series, len(scores)), make([]plots.Series, len(scores))
-	for k, shift := range diversityShifts {
-		for method, name := range diversityMethods {
-			s := scores[method][k]
-			admitted[method].Name, errs[method].Name = name, name
-			s.hardAdmitted.extend(&admitted[method], shift)
-			s.hardError.extend(&errs[method], shift)
-			table.Rows = append(table.Rows, []string{fmt.Sprint(shift), name, s.hardAdmitted.String(), s.hardError.String(), s.easyError.String()})
-		}
-	}
-	headline := slices.Index(diversityShifts, headlineShift)
-	all, plain, diverse := scores[0][headline], scores[1][headline], scores[2][headline]
+	table := r.table("spld", []string{"shift", "method", "hard group's clean rows admitted", "its error", "others' error"}, "admitted", "error", "others")
+	admitted := func(method string) float64 { return r.values(headlineShift, method, "admitted").mean() }
+	hardError := func(method string) float64 { return r.values(headlineShift, method, "error").mean() }
 	report := &Report{
 		Tables: []Table{table},
 		Metrics: map[string]float64{
-			"spl_hard_admitted": plain.hardAdmitted.mean(), "spld_hard_admitted": diverse.hardAdmitted.mean(),
-			"plain_hard_error": all.hardError.mean(), "spl_hard_error": plain.hardError.mean(), "spld_hard_error": diverse.hardError.mean(),
+			"spl_hard_admitted": admitted(plainSPL), "spld_hard_admitted": admitted(diverseSPL),
+			"plain_hard_error": hardError(plainTraining), "spl_hard_error": hardError(plainSPL), "spld_hard_error": hardError(diverseSPL),
 		},
 		Findings: []string{
 			"A model fitted to three groups of 150 rows meets a hard group of 30, shifted off their plane. The noise has deviation 1, " +
 				"a tenth of the rows are outliers, and the pace ends at 80% of the rows. Error is the root mean square distance from the truth.",
-			fmt.Sprintf("At a shift of %d, plain SPL admits %.0f%% of the hard group's clean rows and SPLD %.0f%%. Their errors there are %.2f and %.2f, and that of plain training is %.2f.",
-				headlineShift, 100*plain.hardAdmitted.mean(), 100*diverse.hardAdmitted.mean(), plain.hardError.mean(), diverse.hardError.mean(), all.hardError.mean()),
-			seeds,
+			fmt.Sprintf("At a shift of %s, plain SPL admits %.0f%% of the hard group's clean rows and SPLD %.0f%%. Their errors there are %.2f and %.2f, and that of plain training is %.2f.",
+				headlineShift, 100*admitted(plainSPL), 100*admitted(diverseSPL), hardError(plainSPL), hardError(diverseSPL), hardError(plainTraining)),
+			r.aboutSeeds(),
 		},
 	}
-	const along = "its shift, in deviations of the noise"
-	left, err := plots.Curves(admitted, plots.CurveSettings{Markers: true, Labels: plots.Labels{Title: "Hard group's clean rows", X: along, Y: "share admitted"}})
-	if err != nil {
-		return nil, err
+	var figure panels
+	figure.add(shiftCurves(r, "admitted", "Hard group's clean rows", "share admitted"))
+	figure.add(shiftCurves(r, "error", "Hard group's fit", "error"))
+	return report, report.addPanels("spld", 2, figure)
+}
+
+// shiftCurves draws each method's mean of a number, with its interval as the band.
+func shiftCurves(r *results, number, title, axis string) (*plot.Plot, error) {
+	series := make([]plots.Series, len(r.methods))
+	for m, method := range r.methods {
+		series[m].Name = method
+		for _, name := range r.cases {
+			shift, _ := strconv.ParseFloat(name, 64)
+			mean, margin := r.values(name, method, number).interval()
+			extend(&series[m], shift, mean, max(0, mean-margin), mean+margin)
+		}
 	}
-	right, err := plots.Curves(errs, plots.CurveSettings{Markers: true, Labels: plots.Labels{Title: "Hard group's fit", X: along, Y: "error"}})
-	if err != nil {
-		return nil, err
-	}
-	return report, report.figure("spld")(plots.Panels(2, left, right))
+	labels := plots.Labels{Title: title, X: "its shift, in deviations of the noise", Y: axis}
+	return plots.Curves(series, plots.CurveSettings{Markers: true, Labels: labels})
 }

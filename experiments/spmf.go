@@ -27,10 +27,7 @@ func factorizations(ctx context.Context, settings Settings, source pictureSource
 		name: "spmf", cases: []string{corruptedMatrix, cleanMatrix, videoMatrix}, methods: []string{plainL2, plainL1, spmfL2, spmfL1, oracleL2},
 		baseline: plainL1, measures: []measure{rmse}, contrasts: []contrast{{rmse, spmfL2, []string{plainL2, plainL1}}},
 		try: func(ctx context.Context, t trial) (outcome, error) {
-			problem, rank, err := drawMatrix(source, t.Case, t.Seed)
-			if err != nil {
-				return outcome{}, err
-			}
+			problem, rank := drawMatrix(source, t.Case, t.Seed)
 			fit, err := factorize(ctx, problem.Problem, rank, t.Method, t.Seed)
 			if err != nil {
 				return outcome{}, err
@@ -53,19 +50,15 @@ func factorizations(ctx context.Context, settings Settings, source pictureSource
 }
 
 // drawMatrix returns a case's problem and its rank. Only a video has frames to draw.
-func drawMatrix(source pictureSource, name string, seed uint64) (lowrank.Video, int, error) {
+func drawMatrix(source pictureSource, name string, seed uint64) (lowrank.Video, int) {
 	if name == videoMatrix {
-		stock, rng, err := source.open(seed)
-		if err != nil {
-			return lowrank.Video{}, 0, err
-		}
-		return lowrank.DrawVideo(stock, rng), lowrank.VideoRank, nil
+		return lowrank.DrawVideo(source.open(seed)), lowrank.VideoRank
 	}
 	recipe := lowrank.Standard
 	if name == cleanMatrix {
 		recipe.Outliers = 0
 	}
-	return lowrank.Video{Problem: recipe.Draw(rand.New(rand.NewPCG(seed, 1)))}, recipe.Rank, nil
+	return lowrank.Video{Problem: recipe.Draw(rand.New(rand.NewPCG(seed, 1)))}, recipe.Rank
 }
 
 func factorize(ctx context.Context, problem lowrank.Problem, rank int, method string, seed uint64) (*spmf.Result, error) {
@@ -81,10 +74,7 @@ func factorize(ctx context.Context, problem lowrank.Problem, rank int, method st
 
 // drawBackgrounds adds frames of the first seed's video, as each method sees it.
 func drawBackgrounds(ctx context.Context, report *Report, source pictureSource, seed uint64) error {
-	video, rank, err := drawMatrix(source, videoMatrix, seed)
-	if err != nil {
-		return err
-	}
+	video, rank := drawMatrix(source, videoMatrix, seed)
 	frames, pixels := video.Truth.Dims()
 	var sheet []plots.Picture
 	add := func(caption string, m mat.Matrix) {

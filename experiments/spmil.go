@@ -38,22 +38,15 @@ func cosaliency(ctx context.Context, settings Settings, source pictureSource) (*
 		methods:  []string{cueAlone, miSVM, noPriors, noDiversity, noSmoothness, spmilWhole},
 		measures: []measure{ap}, contrasts: []contrast{{ap, spmilWhole, []string{miSVM, noDiversity, noSmoothness}}},
 		try: func(ctx context.Context, t trial) (outcome, error) {
-			groups, err := drawMosaicGroups(source, t.Case, t.Seed)
-			if err != nil {
-				return outcome{}, err
-			}
-			found, err := tileAP(ctx, t.Method, bagSettings(t.Method, tunedBagCosts[t.Method]), groups)
+			found, err := tileAP(ctx, t.Method, bagSettings(t.Method, tunedBagCosts[t.Method]), drawMosaicGroups(source, t.Case, t.Seed))
 			return outcome{Numbers: map[string]float64{ap.name: found}}, err
 		},
 	}.study(ctx, settings, fmt.Sprintf("Each seed has %d groups of %d mosaics of %s. AP ranks a group's tiles, of which those of the common object are relevant.",
 		mosaicGroups, groupImages, source.name))
 }
 
-func drawMosaicGroups(source pictureSource, labels string, seed uint64) ([]mosaicGroup, error) {
-	stock, rng, err := source.open(seed)
-	if err != nil {
-		return nil, err
-	}
+func drawMosaicGroups(source pictureSource, labels string, seed uint64) []mosaicGroup {
+	stock, rng := source.open(seed)
 	var edges []spcl.Edge
 	for at := range pictures.MosaicSide * pictures.MosaicSide {
 		if at%pictures.MosaicSide > 0 {
@@ -76,7 +69,7 @@ func drawMosaicGroups(source pictureSource, labels string, seed uint64) ([]mosai
 			groups[g].bags = append(groups[g].bags, bag)
 		}
 	}
-	return groups, nil
+	return groups
 }
 
 func bagSettings(method string, c float64) spmil.Settings {

@@ -6,8 +6,9 @@ import (
 	"fmt"
 
 	"github.com/go-spl/spl/dataset"
-	"github.com/go-spl/spl/dataset/scores"
 	"github.com/go-spl/spl/models/difficulty"
+	"github.com/go-spl/spl/nn/device"
+	"github.com/go-spl/spl/nn/safetensors"
 )
 
 type difficultyCommand struct {
@@ -93,15 +94,20 @@ func (cmd *difficultyFitCommand) fit(ctx context.Context, c *console, settings d
 		return nil, err
 	}
 	var val *dataset.Set
+	var valKnown []float64
 	if cmd.ValSplit != "" { // before the fit, which may be long
 		if val, err = cmd.heldOut(ctx, c, set); err == nil {
-			_, err = file.Align(val)
+			valKnown, err = file.Align(val)
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	model, err := fitDifficulty(ctx, set, known, settings)
+	wait := ctx
+	if settings.Network != nil {
+		wait = context.WithoutCancel(ctx) // it stops by itself, and must have before its engine is closed
+	}
+	model, err := interruptible(wait, func() (*difficulty.Model, error) { return difficulty.Fit(ctx, set, known, settings) })
 	if err != nil {
 		return nil, err
 	}
@@ -110,25 +116,17 @@ func (cmd *difficultyFitCommand) fit(ctx context.Context, c *console, settings d
 		result.CrossTau = &tau
 	}
 	if !model.ReadsPixels() { // with more features than images, τ on those fitted says nothing
-		if result.TrainingTau, err = measure(ctx, c, model, set, file); err != nil {
+		if result.TrainingTau, err = measure(ctx, c, model, set, known); err != nil {
 			return nil, err
 		}
 	}
 	if val != nil {
 		result.HeldOut = val.Len()
-		if result.Tau, err = measure(ctx, c, model, val, file); err != nil {
+		if result.Tau, err = measure(ctx, c, model, val, valKnown); err != nil {
 			return nil, err
 		}
 	}
 	return result, model.Save(cmd.Out)
-}
-
-func fitDifficulty(ctx context.Context, set *dataset.Set, known []float64, settings difficulty.Settings) (*difficulty.Model, error) {
-	fit := func() (*difficulty.Model, error) { return difficulty.Fit(ctx, set, known, settings) }
-	if settings.Network != nil {
-		return fit() // it stops by itself, and must have before its engine is closed
-	}
-	return interruptible(ctx, fit)
 }
 
 // heldOut opens --val-split, which must share no image with the fitted set.
@@ -149,12 +147,8 @@ func (cmd *difficultyFitCommand) heldOut(ctx context.Context, c *console, fitted
 	return val, nil
 }
 
-// measure returns the agreement of a model with the scores in a file.
-func measure(ctx context.Context, c *console, model *difficulty.Model, set *dataset.Set, file *scores.File) (*float64, error) {
-	known, err := file.Align(set)
-	if err != nil {
-		return nil, err
-	}
+// measure returns the agreement of a model with the known scores.
+func measure(ctx context.Context, c *console, model *difficulty.Model, set *dataset.Set, known []float64) (*float64, error) {
 	estimates, err := estimate(ctx, c, model, set)
 	if err != nil {
 		return nil, err
@@ -170,4 +164,42 @@ func agreement(c *console, estimates, known []float64) *float64 {
 		return nil
 	}
 	return &tau
+}
+
+// networkFlags are for the difficulty estimator that reads pixels.
+type networkFlags struct {
+	Pretrained string `placeholder:"FILE" help:"A pretrained SqueezeNet 1.1 or ResNet as safetensors, for the estimator that reads pixels."`
+	deviceFlags
+}
+
+// network returns nil without --pretrained. Call release when done, unless there is an error.
+func (f networkFlags) network(c *console) (network *difficulty.Network, release func(), err error) {
+	if f.Pretrained == "" {
+		if f.settings().GPU() {
+			return nil, nil, errors.New("--device is for the estimator that reads pixels: give --pretrained too")
+		}
+		return nil, func() {}, f.settings().Check()
+	}
+	engine, err := device.Open(f.settings())
+	if err != nil {
+		return nil, nil, err
+	}
+	closeEngine := func() { _ = engine.Close() } // it has learned nothing that could be lost
+	weights, _, err := safetensors.ReadFile(f.Pretrained)
+	if err != nil {
+		closeEngine()
+		return nil, nil, err
+	}
+	if network, err = difficulty.NewNetwork(engine, weights); err != nil {
+		closeEngine()
+		return nil, nil, fmt.Errorf("%s: %w", f.Pretrained, err)
+	}
+	update, finish := c.progress("reading images")
+	network.Progress = func(done, total int) {
+		if update(done, total); done == total { // the next set gets a new bar
+			finish()
+			update, finish = c.progress("reading images")
+		}
+	}
+	return network, func() { finish(); closeEngine() }, nil
 }

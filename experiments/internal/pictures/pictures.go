@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/go-spl/spl/dataset"
+	"github.com/go-spl/spl/dataset/noisy"
 )
 
 const (
@@ -33,16 +34,24 @@ func NewStock(images *dataset.Images) (*Stock, error) {
 	if images.Channels != 1 || min(images.Height, images.Width) < cells || images.Classes < leastClasses {
 		return nil, fmt.Errorf("the images must be grey, at least %d pixels a side, and of at least %d classes", cells, leastClasses)
 	}
-	s := &Stock{images, make([][]int, images.Classes)}
-	for i, class := range images.Labels {
-		s.byClass[class] = append(s.byClass[class], i)
-	}
+	s := sorted(images)
 	for class, members := range s.byClass {
 		if len(members) < leastPerClass {
 			return nil, fmt.Errorf("class %d has %d images; each needs at least %d", class, len(members), leastPerClass)
 		}
 	}
 	return s, nil
+}
+
+// Digits generates a stock.
+func Digits(rng *rand.Rand) *Stock { return sorted(noisy.Digits(2000, rng)) }
+
+func sorted(images *dataset.Images) *Stock {
+	s := &Stock{images, make([][]int, images.Classes)}
+	for i, class := range images.Labels {
+		s.byClass[class] = append(s.byClass[class], i)
+	}
+	return s
 }
 
 // Classes returns their number.
