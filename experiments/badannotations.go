@@ -25,26 +25,21 @@ const (
 	unweighted, weighted = "plain", "self-paced"
 
 	// studyScenes are few enough to be memorized, which is when wrong annotations hurt.
-	studyScenes = 150
+	studyScenes    = 150
+	corruptedShare = 0.3
 )
 
-// An annotationStudy trains a tiny Faster R-CNN on corrupted annotations. The runs
-// are never told how many are corrupted.
-type annotationStudy struct {
-	real   splits.Pair // empty for generated scenes
-	share  float64     // of the training images that are corrupted
-	steps  int
-	device string
-}
-
+// badAnnotations trains a tiny Faster R-CNN on corrupted annotations. The runs are
+// never told how many are corrupted.
 func badAnnotations(ctx context.Context, settings Settings) (_ *Report, err error) {
-	study := annotationStudy{share: 0.3, steps: cmp.Or(settings.Steps, 600), device: settings.Device}
+	var given splits.Pair // empty for generated scenes
+	shared := run.Settings{Device: settings.Device, Recipe: run.Recipe{Model: boxDetector, Steps: cmp.Or(settings.Steps, 600), Validations: 4}}
 	if settings.Data != "" {
-		study.steps = cmp.Or(settings.Steps, 1000)
-		if study.real, err = (splits.Choice{Data: settings.Data}).Open(); err != nil {
+		shared.Steps = cmp.Or(settings.Steps, 1000)
+		if given, err = (splits.Choice{Data: settings.Data}).Open(); err != nil {
 			return nil, err
 		}
-		if study.real.HeldOut == nil {
+		if given.HeldOut == nil {
 			return nil, fmt.Errorf("%s has no val or test split to score on", settings.Data)
 		}
 	}
@@ -55,16 +50,16 @@ func badAnnotations(ctx context.Context, settings Settings) (_ *Report, err erro
 			{name: "AP50"}, {name: "AP"}, {name: "precision"}, {name: "recall"}, {name: "share flagged", unplotted: true},
 			{name: "objects in a flagged image", unplotted: true}, {name: "objects in a kept image", unplotted: true},
 		},
-		traces: []trace{{"AP50", "step"}}, contrasts: []contrast{{measure{name: "AP50"}, weighted, []string{unweighted}}}, try: study.try,
+		traces: []trace{{"AP50", "step"}}, contrasts: []contrast{{measure{name: "AP50"}, weighted, []string{unweighted}}},
+		try: func(ctx context.Context, t trial) (outcome, error) { return tryAnnotations(ctx, t, given, shared) },
 	}
-	if settings.Data != "" && len(study.real.Training.Classes) < 2 {
+	if settings.Data != "" && len(given.Training.Classes) < 2 {
 		c.cases = c.cases[:2]
 	}
-	return c.study(ctx, settings, fmt.Sprintf("A tiny Faster R-CNN, trained for %d steps with %.0f%% of the images corrupted.", study.steps, 100*study.share))
+	return c.study(ctx, settings, fmt.Sprintf("A tiny Faster R-CNN, trained for %d steps with %.0f%% of the images corrupted.", shared.Steps, 100*corruptedShare))
 }
 
-func (s annotationStudy) try(ctx context.Context, t trial) (outcome, error) {
-	data := s.real
+func tryAnnotations(ctx context.Context, t trial, data splits.Pair, settings run.Settings) (outcome, error) {
 	if data.Training == nil {
 		training, heldOut, err := scenes.Generate(scenes.Settings{Seed: t.Seed, Train: studyScenes, Val: 150})
 		if err != nil {
@@ -72,11 +67,9 @@ func (s annotationStudy) try(ctx context.Context, t trial) (outcome, error) {
 		}
 		data.Training, data.HeldOut = training.Set, heldOut.Set
 	}
-	set, corrupted := corruptAnnotations(data.Training, t.Case, s.share, rand.New(rand.NewPCG(t.Seed, 0)))
-	settings := run.Settings{
-		Set: set, HeldOutSet: data.HeldOut, Device: s.device, Out: t.dir, Resume: t.dir != "",
-		Recipe: run.Recipe{Model: "faster-rcnn", Steps: s.steps, Validations: 4, Seed: t.Seed},
-	}
+	set, corrupted := corruptAnnotations(data.Training, t.Case, corruptedShare, rand.New(rand.NewPCG(t.Seed, 0)))
+	settings.Set, settings.HeldOutSet = set, data.HeldOut
+	settings.Seed, settings.Out, settings.Resume = t.Seed, t.dir, t.dir != ""
 	if t.Method == unweighted {
 		settings.Regularizer = "none"
 	}

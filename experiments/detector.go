@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
 
 	"github.com/go-spl/spl/dataset"
 	"github.com/go-spl/spl/dataset/scenes"
+	"github.com/go-spl/spl/internal/order"
 	"github.com/go-spl/spl/plots"
 	"github.com/go-spl/spl/regularizer"
 	"github.com/go-spl/spl/run"
@@ -63,10 +63,7 @@ func tourPictures(training, heldOut *dataset.Set, result *run.Result) (pictures 
 			pictures = append(pictures, plots.Picture{Image: plots.Annotate(picture, marks), Caption: caption})
 		}
 	}
-	losses := slices.Clone(result.Losses)
-	for range shown {
-		id := slices.Index(losses, slices.Max(losses))
-		losses[id] = -1
+	for _, id := range order.Descending(result.Losses)[:shown] {
 		var marks []plots.Mark
 		for _, o := range training.Examples[id].Objects {
 			marks = append(marks, plots.Mark{Box: o.Box, Class: o.Class, Label: training.Classes[o.Class].Name})

@@ -27,8 +27,8 @@ func factorizations(ctx context.Context, settings Settings, source pictureSource
 		name: "spmf", cases: []string{corruptedMatrix, cleanMatrix, videoMatrix}, methods: []string{plainL2, plainL1, spmfL2, spmfL1, oracleL2},
 		baseline: plainL1, measures: []measure{rmse}, contrasts: []contrast{{rmse, spmfL2, []string{plainL2, plainL1}}},
 		try: func(ctx context.Context, t trial) (outcome, error) {
-			problem, rank := drawMatrix(source, t.Case, t.Seed)
-			fit, err := factorize(ctx, problem.Problem, rank, t.Method, t.Seed)
+			problem := drawMatrix(source, t.Case, t.Seed)
+			fit, err := factorize(ctx, problem, t.Method, t.Seed)
 			if err != nil {
 				return outcome{}, err
 			}
@@ -49,20 +49,15 @@ func factorizations(ctx context.Context, settings Settings, source pictureSource
 	return report, drawBackgrounds(ctx, report, source, settings.Seed)
 }
 
-// drawMatrix returns a case's problem and its rank. Only a video has frames to draw.
-func drawMatrix(source pictureSource, name string, seed uint64) (lowrank.Video, int) {
+func drawMatrix(source pictureSource, name string, seed uint64) lowrank.Problem {
 	if name == videoMatrix {
-		return lowrank.DrawVideo(source.open(seed)), lowrank.VideoRank
+		return lowrank.DrawVideo(source.open(seed))
 	}
-	recipe := lowrank.Standard
-	if name == cleanMatrix {
-		recipe.Outliers = 0
-	}
-	return lowrank.Video{Problem: recipe.Draw(rand.New(rand.NewPCG(seed, 1)))}, recipe.Rank
+	return lowrank.Draw(map[string]float64{corruptedMatrix: 0.2, cleanMatrix: 0}[name], rand.New(rand.NewPCG(seed, 1)))
 }
 
-func factorize(ctx context.Context, problem lowrank.Problem, rank int, method string, seed uint64) (*spmf.Result, error) {
-	x, settings := problem.Observed, spmf.Settings{Rank: rank, Seed: seed, Plain: method != spmfL2 && method != spmfL1}
+func factorize(ctx context.Context, problem lowrank.Problem, method string, seed uint64) (*spmf.Result, error) {
+	x, settings := problem.Observed, spmf.Settings{Rank: problem.Rank, Seed: seed, Plain: method != spmfL2 && method != spmfL1}
 	switch method {
 	case plainL1, spmfL1:
 		settings.Loss = spmf.Absolute
@@ -74,7 +69,7 @@ func factorize(ctx context.Context, problem lowrank.Problem, rank int, method st
 
 // drawBackgrounds adds frames of the first seed's video, as each method sees it.
 func drawBackgrounds(ctx context.Context, report *Report, source pictureSource, seed uint64) error {
-	video, rank := drawMatrix(source, videoMatrix, seed)
+	video := drawMatrix(source, videoMatrix, seed)
 	frames, pixels := video.Truth.Dims()
 	var sheet []plots.Picture
 	add := func(caption string, m mat.Matrix) {
@@ -83,7 +78,7 @@ func drawBackgrounds(ctx context.Context, report *Report, source pictureSource, 
 	add("four frames", video.Observed)
 	add("true background", video.Truth)
 	for _, method := range []string{plainL2, plainL1, spmfL2} {
-		fit, err := factorize(ctx, video.Problem, rank, method, seed)
+		fit, err := factorize(ctx, video, method, seed)
 		if err != nil {
 			return err
 		}

@@ -2,7 +2,6 @@ package sampler
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -60,28 +59,12 @@ func (e *Examples) check(difficulty float64, classes []int) error {
 // Len returns the number of examples.
 func (e *Examples) Len() int { return len(e.difficulty) }
 
-func (e *Examples) validate() error {
-	if e == nil || e.err == nil && e.Len() == 0 {
-		return errors.New("there are no examples to draw from")
-	}
-	return e.err
-}
-
 // objects returns the classes of example i's objects.
 func (e *Examples) objects(i int) []int32 {
 	if i == 0 {
 		return e.classes[:e.ends[0]]
 	}
 	return e.classes[e.ends[i-1]:e.ends[i]]
-}
-
-// totals returns the number of objects of each class.
-func (e *Examples) totals() []int {
-	totals := make([]int, e.numClasses)
-	for _, class := range e.classes {
-		totals[class]++
-	}
-	return totals
 }
 
 // scaled returns the difficulties on the scale from −1 to 1.

@@ -1,6 +1,8 @@
 package sampler
 
-import "math"
+import (
+	"math"
+)
 
 // A formula gives the paper's weights. Equation 2 is equation 5 with α = 1, so one
 // formula serves Curriculum, Inverse and Diverse. A weight is a base to the power k.
@@ -27,9 +29,10 @@ func newFormula(examples *Examples, r recipe) formula {
 	classes := 0
 	if r.Alpha < 1 {
 		classes = examples.numClasses
-		for class, total := range examples.totals() {
-			if total > 0 {
-				f.present = append(f.present, int32(class))
+		occurs := make([]bool, classes)
+		for _, class := range examples.classes {
+			if !occurs[class] {
+				occurs[class], f.present = true, append(f.present, class)
 			}
 		}
 	}

@@ -23,6 +23,7 @@ package sampler
 
 import (
 	"encoding/binary"
+	"errors"
 	"math/rand/v2"
 	"slices"
 )
@@ -59,8 +60,11 @@ func New(examples *Examples, settings Settings) (*Sampler, error) {
 	if err := settings.Validate(); err != nil {
 		return nil, err
 	}
-	if err := examples.validate(); err != nil {
-		return nil, err
+	if examples == nil || examples.err == nil && examples.Len() == 0 {
+		return nil, errors.New("there are no examples to draw from")
+	}
+	if examples.err != nil {
+		return nil, examples.err
 	}
 	settings = settings.withDefaults()
 	s := &Sampler{

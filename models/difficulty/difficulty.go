@@ -91,25 +91,25 @@ func (m *Model) Score(ctx context.Context, set *dataset.Set) (*Result, error) {
 
 // An annotationModel is a linear function of an example's annotations.
 type annotationModel struct {
-	Intercept float64 `json:"intercept"`
-	Terms     []term  `json:"features"`
+	Intercept *float64 `json:"intercept"`
+	Terms     []term   `json:"features"`
 	// Classes holds what each class adds, were all of an image's classes that one.
 	// Its keys are from classKey.
-	Classes map[string]float64 `json:"classes,omitempty"`
+	Classes map[string]*float64 `json:"classes,omitempty"`
 }
 
 // A term adds Weight × (the feature − Mean), or nothing if the feature is unknown.
 type term struct {
-	Name   string  `json:"name"`
-	Mean   float64 `json:"mean"`
-	Weight float64 `json:"weight"`
+	Name   string   `json:"name"`
+	Mean   *float64 `json:"mean"`
+	Weight *float64 `json:"weight"`
 }
 
 func (m *annotationModel) score(values featureVector, objects []dataset.Object, effects []float64) float64 {
-	score := m.Intercept
+	score := *m.Intercept
 	for _, t := range m.Terms {
 		if value := values[slices.Index(featureNames[:], t.Name)]; !math.IsNaN(value) {
-			score += t.Weight * (value - t.Mean)
+			score += *t.Weight * (value - *t.Mean)
 		}
 	}
 	classes := distinctClasses(objects)
@@ -124,8 +124,9 @@ func (m *annotationModel) score(values featureVector, objects []dataset.Object, 
 func (m *annotationModel) effectsOf(set *dataset.Set) (effects []float64, unknown []string) {
 	effects = make([]float64, len(set.Classes))
 	for class, count := range set.Counts() {
-		effect, known := m.Classes[classKey(set.Classes[class].Name)]
-		if effects[class] = effect; !known && count > 0 && len(m.Classes) > 0 {
+		if effect, known := m.Classes[classKey(set.Classes[class].Name)]; known {
+			effects[class] = *effect
+		} else if count > 0 && len(m.Classes) > 0 {
 			unknown = append(unknown, set.Classes[class].Name)
 		}
 	}
@@ -140,16 +141,16 @@ func (m *annotationModel) validate() error {
 		if !slices.Contains(featureNames[:], t.Name) {
 			return fmt.Errorf("the model uses the feature %q, which this release lacks; upgrade spl", t.Name)
 		}
-		if !finite(t.Mean) || !finite(t.Weight) {
+		if t.Mean == nil || t.Weight == nil {
 			return fmt.Errorf("the model lacks a number for the mean or the weight of %q", t.Name)
 		}
 	}
 	for _, class := range slices.Sorted(maps.Keys(m.Classes)) {
-		if !finite(m.Classes[class]) {
+		if m.Classes[class] == nil {
 			return fmt.Errorf("the model lacks a number for the class %q", class)
 		}
 	}
-	if !finite(m.Intercept) {
+	if m.Intercept == nil {
 		return errors.New("the model lacks a number for its intercept")
 	}
 	return nil

@@ -2,13 +2,11 @@ package difficulty
 
 import (
 	"bytes"
-	"cmp"
 	_ "embed" // for the default model
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 
 	"github.com/go-spl/spl/internal/output"
@@ -24,7 +22,8 @@ const (
 )
 
 // A modelFile is a saved model, as JSON. Method names the field that holds its
-// numbers, so a new kind of estimator needs no new version.
+// numbers, so a new kind of estimator needs no new version. They are pointers, so
+// that validate can name one that is null or missing, which would otherwise read as 0.
 type modelFile struct {
 	header
 	Method      string           `json:"method"`
@@ -110,35 +109,4 @@ func decode(r io.Reader) (*Model, error) {
 		return nil, fmt.Errorf("the model is damaged: %w", err)
 	}
 	return &Model{stored: saved}, saved.validate()
-}
-
-// UnmarshalJSON reads a number that is null or missing as NaN, for validate to
-// name. Left to itself, encoding/json would make it 0.
-func (m *annotationModel) UnmarshalJSON(data []byte) error {
-	var saved struct {
-		Intercept *float64
-		Features  []struct {
-			Name         string
-			Mean, Weight *float64
-		}
-		Classes map[string]*float64
-	}
-	if err := json.Unmarshal(data, &saved); err != nil {
-		return err
-	}
-	orNaN := func(x *float64) float64 { return *cmp.Or(x, new(math.NaN())) }
-	*m = annotationModel{Intercept: orNaN(saved.Intercept), Classes: map[string]float64{}}
-	for _, feature := range saved.Features {
-		m.Terms = append(m.Terms, term{feature.Name, orNaN(feature.Mean), orNaN(feature.Weight)})
-	}
-	for class, effect := range saved.Classes {
-		m.Classes[class] = orNaN(effect)
-	}
-	return nil
-}
-
-// UnmarshalJSON does the same for one of an image model's many numbers.
-func (n *number) UnmarshalJSON(data []byte) error {
-	*n = number(math.NaN())
-	return json.Unmarshal(data, (*float32)(n)) // which null leaves as it is
 }

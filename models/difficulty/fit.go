@@ -46,9 +46,20 @@ func Fit(ctx context.Context, set *dataset.Set, scores []float64, settings Setti
 	if err != nil {
 		return nil, err
 	}
+	stored := modelFile{header: header{fileFormat, fileVersion}, Method: byAnnotations, Credit: settings.Credit}
 	if settings.Network != nil {
-		return fitImages(ctx, set, scores, settings)
+		stored.Method = byImage
+		stored.Image, err = fitImages(ctx, set, scores, settings)
+	} else {
+		stored.Annotations, err = fitAnnotations(ctx, reader, set, scores, settings)
 	}
+	if err != nil {
+		return nil, err
+	}
+	return &Model{stored, settings.Network}, nil
+}
+
+func fitAnnotations(ctx context.Context, reader *reader, set *dataset.Set, scores []float64, settings Settings) (*annotationModel, error) {
 	if err := checkScores(set, scores); err != nil {
 		return nil, err
 	}
@@ -64,26 +75,28 @@ func Fit(ctx context.Context, set *dataset.Set, scores []float64, settings Setti
 		values := reader.describe(&set.Examples[i])
 		copy(x.RawRowView(i), values[:])
 	}
-	if !settings.NoClasses {
-		addClassShares(x, set, keys)
-	}
-	model := &annotationModel{Classes: map[string]float64{}}
+	addClassShares(x, set, keys)
+	model := &annotationModel{Classes: map[string]*float64{}}
 	for j, name := range featureNames {
-		model.Terms = append(model.Terms, term{Name: name, Mean: centre(x, j)})
+		model.Terms = append(model.Terms, term{Name: name, Mean: new(centre(x, j))})
 	}
 
-	plane, err := regress(ctx, x, scores, cmp.Or(settings.Ridge, 1))
+	ridge, err := linear.New(x, scaledRanks(scores), linear.Spec{Ridge: cmp.Or(settings.Ridge, 1)})
 	if err != nil {
 		return nil, err
 	}
-	model.Intercept = plane.Intercept
+	if err := ridge.Fit(ctx, slices.Repeat([]float64{1}, len(scores))); err != nil {
+		return nil, err
+	}
+	plane := ridge.Predictor().Plane
+	model.Intercept = &plane.Intercept
 	for j := range model.Terms {
-		model.Terms[j].Weight = plane.Coefficients[j]
+		model.Terms[j].Weight = &plane.Coefficients[j]
 	}
 	for j, key := range keys {
-		model.Classes[key] = plane.Coefficients[numFeatures+j]
+		model.Classes[key] = &plane.Coefficients[numFeatures+j]
 	}
-	return &Model{stored: modelFile{header: header{fileFormat, fileVersion}, Method: byAnnotations, Credit: settings.Credit, Annotations: model}}, nil
+	return model, nil
 }
 
 func checkScores(set *dataset.Set, scores []float64) error {
@@ -153,16 +166,4 @@ func scaledRanks(scores []float64) []float64 {
 		ranks[i] /= float64(len(ranks) - 1)
 	}
 	return ranks
-}
-
-func regress(ctx context.Context, x *mat.Dense, scores []float64, ridge float64) (linear.Plane, error) {
-	ranks := scaledRanks(scores)
-	model, err := linear.New(x, ranks, linear.Spec{Ridge: ridge})
-	if err != nil {
-		return linear.Plane{}, err
-	}
-	if err := model.Fit(ctx, slices.Repeat([]float64{1}, len(ranks))); err != nil {
-		return linear.Plane{}, err
-	}
-	return model.Predictor().Plane, nil
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/go-spl/spl/dataset"
 )
@@ -19,13 +20,10 @@ type imageModel struct {
 	// Size is the side of the square to which images are stretched.
 	Size int `json:"size"`
 	// Tau is Kendall's, by cross-validation.
-	Tau       *float64 `json:"cross_validated_kendall_tau,omitempty"`
-	Intercept *number  `json:"intercept"`
-	Weights   []number `json:"weights"`
+	Tau       *float64   `json:"cross_validated_kendall_tau,omitempty"`
+	Intercept *float32   `json:"intercept"`
+	Weights   []*float32 `json:"weights"`
 }
-
-// A number is a float32 that reads null as NaN, for validate to find.
-type number float32
 
 const (
 	// maxDescribed bounds the numbers that a fit keeps, images × features, at 4 GB.
@@ -71,7 +69,10 @@ func (m *imageModel) score(ctx context.Context, set *dataset.Set, network *Netwo
 	if network == nil {
 		return nil, m.needsNetwork()
 	}
-	weights, result := convert[float32](m.Weights), &Result{Scores: make([]float64, set.Len())}
+	weights, result := make([]float32, len(m.Weights)), &Result{Scores: make([]float64, set.Len())}
+	for j, weight := range m.Weights {
+		weights[j] = *weight
+	}
 	err := network.describe(ctx, set, m.Size, func(i int, descriptor []float32) error {
 		if len(descriptor) != len(weights) {
 			return fmt.Errorf("the model is damaged: it has %d weights for %d features", len(weights), len(descriptor))
@@ -92,18 +93,16 @@ func (m *imageModel) validate() error {
 	if m == nil || len(m.Weights) == 0 {
 		return errors.New("the model has no features")
 	}
-	for j, weight := range m.Weights {
-		if !finite(float64(weight)) {
-			return fmt.Errorf("the model lacks a number for its weight at index %d", j)
-		}
+	if j := slices.Index(m.Weights, nil); j >= 0 {
+		return fmt.Errorf("the model lacks a number for its weight at index %d", j)
 	}
-	if m.Intercept == nil || !finite(float64(*m.Intercept)) {
+	if m.Intercept == nil {
 		return errors.New("the model lacks a number for its intercept")
 	}
 	return checkSide(m.Size)
 }
 
-func fitImages(ctx context.Context, set *dataset.Set, scores []float64, settings Settings) (*Model, error) {
+func fitImages(ctx context.Context, set *dataset.Set, scores []float64, settings Settings) (*imageModel, error) {
 	network, side, ridge := settings.Network, cmp.Or(settings.Size, defaultSide), cmp.Or(settings.Ridge, 1)
 	if !(ridge > 0 && ridge <= math.MaxFloat32) {
 		return nil, fmt.Errorf("the ridge is %v; it must be positive and finite", ridge)
@@ -126,14 +125,14 @@ func fitImages(ctx context.Context, set *dataset.Set, scores []float64, settings
 	if err != nil {
 		return nil, err
 	}
-	model := &imageModel{Network: network.name, Digest: network.digest, Size: side, Intercept: new(number(intercept)), Weights: convert[number](weights)}
-	if len(rows) >= leastToValidate {
-		if model.Tau, err = crossValidate(ctx, rows, scores, ridge, 0); err != nil {
-			return nil, err
-		}
+	model := &imageModel{Network: network.name, Digest: network.digest, Size: side, Intercept: new(float32(intercept))}
+	for j := range weights {
+		model.Weights = append(model.Weights, &weights[j])
 	}
-	stored := modelFile{header: header{fileFormat, fileVersion}, Method: byImage, Credit: settings.Credit, Image: model}
-	return &Model{stored: stored, network: network}, nil
+	if len(rows) >= leastToValidate {
+		model.Tau, err = crossValidate(ctx, rows, scores, ridge, 0)
+	}
+	return model, err
 }
 
 // crossValidate returns the mean of the folds' τ, or nil if some fold has none.
@@ -166,12 +165,4 @@ func crossValidate(ctx context.Context, rows [][]float32, scores []float64, ridg
 		mean += tau / folds
 	}
 	return &mean, nil
-}
-
-func convert[To, From ~float32](values []From) []To {
-	converted := make([]To, len(values))
-	for i, v := range values {
-		converted[i] = To(v)
-	}
-	return converted
 }

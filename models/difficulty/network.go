@@ -42,8 +42,8 @@ func NewNetwork(engine nn.Engine, weights nn.Tensors) (*Network, error) {
 	}
 	n := &Network{engine: engine, programs: map[int]nn.Program{}}
 	var err error
-	if s, found := findSqueezeNet(weights); found {
-		weights, err = n.setSqueezeNet(s, layers.Tidy(weights))
+	if i := slices.IndexFunc(squeezeNets, func(s squeezeNet) bool { return layers.Has(weights, s.fires[0]+s.parts[0]) }); i >= 0 {
+		weights, err = n.setSqueezeNet(squeezeNets[i], layers.Tidy(weights))
 	} else {
 		weights, err = n.setResNet(weights)
 	}

@@ -62,11 +62,11 @@ func TestOnHumanSearchTimes(t *testing.T) {
 			return
 		}
 		want, got := Default().stored.Annotations, refitted.stored.Annotations
-		require.InDelta(t, want.Intercept, got.Intercept, 1e-9)
+		require.InDelta(t, *want.Intercept, *got.Intercept, 1e-9)
 		require.Len(t, got.Terms, len(want.Terms))
 		for i, term := range want.Terms {
 			require.Equal(t, term.Name, got.Terms[i].Name)
-			require.InDeltaSlice(t, []float64{term.Mean, term.Weight}, []float64{got.Terms[i].Mean, got.Terms[i].Weight}, 1e-9)
+			require.InDeltaSlice(t, []float64{*term.Mean, *term.Weight}, []float64{*got.Terms[i].Mean, *got.Terms[i].Weight}, 1e-9)
 		}
 	})
 	t.Run("known values of τ", func(t *testing.T) {

@@ -2,11 +2,9 @@ package difficulty
 
 import (
 	"fmt"
-	"slices"
 
 	"gorgonia.org/gorgonia"
 
-	"github.com/go-spl/spl/models/internal/layers"
 	"github.com/go-spl/spl/nn"
 )
 
@@ -94,9 +92,4 @@ func (s squeezeNet) takeStandardRGB(weights nn.Tensors) {
 		bias.Data[output] += float32(float64(w) * (255*mean[colour] - caffeMean[colour]))
 	}
 	weights[s.stem+".weight"], weights[s.stem+".bias"] = weight, bias
-}
-
-func findSqueezeNet(file nn.Tensors) (squeezeNet, bool) {
-	i := slices.IndexFunc(squeezeNets, func(s squeezeNet) bool { return layers.Has(file, s.fires[0]+s.parts[0]) })
-	return squeezeNets[max(i, 0)], i >= 0
 }

@@ -11,43 +11,36 @@ import (
 	"github.com/go-spl/spl/experiments/internal/pictures"
 )
 
-// A Recipe describes the product of two normal factors, as it is observed.
-type Recipe struct {
-	Rows, Columns, Rank int
-	// Missing and Outliers are shares of all the entries. An outlier has noise
-	// uniform on ±20, and any other entry normal noise of deviation Noise.
-	Missing, Outliers, Noise float64
-}
-
-// Standard is the test problem.
-var Standard = Recipe{Rows: 100, Columns: 100, Rank: 4, Missing: 0.4, Outliers: 0.2, Noise: 0.1}
-
 // A Problem is a matrix and its truth.
 type Problem struct {
 	// Observed has NaN for a missing entry, and Inliers for an outlier too.
 	Truth, Observed, Inliers *mat.Dense
+	Rank                     int
+	width                    int // of a video's frames
 }
 
-// Draw generates a problem.
-func (r Recipe) Draw(rng *rand.Rand) Problem {
-	factor := func(lines int) *mat.Dense {
-		m := mat.NewDense(lines, r.Rank, nil)
+// Draw generates the product of two normal factors, of whose entries 40% are missing.
+// The given share of all are outliers, with noise uniform on ±20; the others have
+// normal noise.
+func Draw(outliers float64, rng *rand.Rand) Problem {
+	const side, rank, missing, noise = 100, 4, 0.4, 0.1
+	factor := func() *mat.Dense {
+		m := mat.NewDense(side, rank, nil)
 		m.Apply(func(int, int, float64) float64 { return rng.NormFloat64() }, m)
 		return m
 	}
 	truth := new(mat.Dense)
-	truth.Mul(factor(r.Rows), factor(r.Columns).T())
-	p := Problem{truth, mat.DenseCopyOf(truth), mat.DenseCopyOf(truth)}
-	n := r.Rows * r.Columns
-	for k, place := range rng.Perm(n) {
-		i, j, share := place/r.Columns, place%r.Columns, (float64(k)+0.5)/float64(n)
+	truth.Mul(factor(), factor().T())
+	p := Problem{Truth: truth, Observed: mat.DenseCopyOf(truth), Inliers: mat.DenseCopyOf(truth), Rank: rank}
+	for k, place := range rng.Perm(side * side) {
+		i, j, share := place/side, place%side, (float64(k)+0.5)/(side*side)
 		observed, inlier := math.NaN(), math.NaN()
 		switch {
-		case share < r.Missing:
-		case share < r.Missing+r.Outliers:
+		case share < missing:
+		case share < missing+outliers:
 			observed = truth.At(i, j) + 40*rng.Float64() - 20
 		default:
-			observed = truth.At(i, j) + r.Noise*rng.NormFloat64()
+			observed = truth.At(i, j) + noise*rng.NormFloat64()
 			inlier = observed
 		}
 		p.Observed.Set(i, j, observed)
@@ -68,24 +61,19 @@ func (p Problem) Error(estimate mat.Matrix) float64 {
 const (
 	videoFrames, videoTiles = 48, 4
 	videoNoise              = 0.02
-	// VideoRank is the rank of a video's background: the scene under two lights.
-	VideoRank = 2
+	// videoRank is the rank of a video's background: the scene under two lights.
+	videoRank = 2
 )
 
-// A Video is a problem with a row for each frame and a column for each pixel. Its
-// truth is the background, and its outliers are the things that pass in front.
-type Video struct {
-	Problem
-	width int
-}
-
 // DrawVideo lines pictures up as a scene, lights it by the sun and by a lamp at one
-// end, both changing, and lets two more pictures cross it.
-func DrawVideo(stock *pictures.Stock, rng *rand.Rand) Video {
+// end, both changing, and lets two more pictures cross it. There is a row for each frame
+// and a column for each pixel. The truth is the background, and the outliers are the
+// things that pass in front.
+func DrawVideo(stock *pictures.Stock, rng *rand.Rand) Problem {
 	cast, _ := stock.Sample(videoTiles+2, rng)
 	side, pixels := cast[0].Width, videoTiles*len(cast[0].Pixels)
 	blank := func() *mat.Dense { return mat.NewDense(videoFrames, pixels, nil) }
-	v := Video{Problem{blank(), blank(), blank()}, videoTiles * side}
+	v := Problem{blank(), blank(), blank(), videoRank, videoTiles * side}
 	phase, starts := 2*math.Pi*rng.Float64(), [2]int{rng.IntN(v.width), rng.IntN(v.width)}
 	for frame := range videoFrames {
 		t := float64(frame) / videoFrames
@@ -111,10 +99,10 @@ func DrawVideo(stock *pictures.Stock, rng *rand.Rand) Video {
 	return v
 }
 
-// Frames draws a few rows of a matrix of the video's shape, one under another.
-func (v Video) Frames(m mat.Matrix) image.Image {
+// Frames draws a few rows of a matrix of a video's shape, one under another.
+func (p Problem) Frames(m mat.Matrix) image.Image {
 	_, pixels := m.Dims()
-	picture := image.NewGray(image.Rect(0, 0, v.width, videoTiles*pixels/v.width))
+	picture := image.NewGray(image.Rect(0, 0, p.width, videoTiles*pixels/p.width))
 	for at := range picture.Pix {
 		picture.Pix[at] = uint8(255 * min(max(m.At(at/pixels*videoFrames/videoTiles, at%pixels), 0), 1))
 	}
