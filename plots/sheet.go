@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"image"
 	"math"
+	"strings"
 
 	xdraw "golang.org/x/image/draw"
 	"gonum.org/v1/plot"
@@ -11,7 +12,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 )
 
-// A Picture is an image with a caption of up to three short lines.
+// A Picture is an image with a caption of up to three lines, of about 80 letters each.
 type Picture struct {
 	Image   image.Image
 	Caption string
@@ -40,19 +41,30 @@ func sheet(title string, pictures []Picture, width vg.Length, columns int) (*plo
 	if len(pictures) == 0 || len(pictures) > maxPictures {
 		return nil, fmt.Errorf("a sheet holds 1 to %d images, but got %d", maxPictures, len(pictures))
 	}
+	// A caption with lines of its own gets the room that they need, within reason.
+	const widestCaption = 5 * pictureWidth
+	room := width
+	for _, picture := range pictures {
+		if caption := printable(picture.Caption); strings.Contains(caption, "\n") {
+			for line := range strings.SplitSeq(caption, "\n") {
+				room = max(room, min(textWidth(line, noteFont), widestCaption))
+			}
+		}
+	}
+	columns = max(3, int(vg.Length(columns)*width/room))
 	tiles := make([]Picture, len(pictures))
 	lines, height := 0, vg.Length(0)
 	for i, picture := range pictures {
 		if picture.Image == nil || picture.Image.Bounds().Empty() {
 			return nil, fmt.Errorf("image %d of the sheet is empty", i+1)
 		}
-		tiles[i] = Picture{thumbnail(picture.Image, width), wrap(picture.Caption, noteFont, width, captionLines)}
+		tiles[i] = Picture{thumbnail(picture.Image, width), wrap(picture.Caption, noteFont, room, captionLines)}
 		lines = max(lines, len(letters.Lines(tiles[i].Caption)))
 		height = max(height, tiles[i].size(width).Y)
 	}
-	columns = evenColumns(len(tiles), max(columns, int(math.Sqrt(1.5*float64(len(tiles))))))
+	columns = evenColumns(len(tiles), max(columns, int(math.Sqrt(1.5*float64(len(tiles))*float64(width/room)))))
 	rows := (len(tiles) + columns - 1) / columns
-	cell := vg.Point{X: width + pictureGap, Y: height + pictureGap + vg.Length(lines)*lineSpacing*noteFont + 2}
+	cell := vg.Point{X: room + pictureGap, Y: height + pictureGap + vg.Length(lines)*lineSpacing*noteFont + 2}
 	grid := vg.Point{X: vg.Length(columns) * cell.X, Y: vg.Length(rows) * cell.Y}
 	size := vg.Point{X: max(grid.X, panelSize.X), Y: grid.Y}
 	if title != "" {

@@ -13,7 +13,8 @@ import (
 	"github.com/go-spl/spl/train"
 )
 
-// A checkpoint is a whole run between two steps. Version 1 had only the perceptron.
+// A checkpoint is a whole run between two steps. Version 1 had only the perceptron,
+// and version 2 no frozen network, no normalization but ImageNet's, and one length.
 type checkpoint struct {
 	description
 	history
@@ -69,7 +70,7 @@ func decodeCheckpoint(r io.ReaderAt, size int64) (*checkpoint, error) {
 		return nil, err
 	}
 	m.state = &train.State{Step: m.Step, Engine: learned, Table: m.Table, Sampler: m.Sampler}
-	network, err := model.Named(m.Recipe.Model, nil)
+	network, err := model.Named(m.Recipe.Model, nil, m.Recipe.Freeze)
 	if err != nil {
 		return nil, err
 	}

@@ -88,7 +88,7 @@ func TestUnusableCheckpointsAreNamed(t *testing.T) {
 	data := t.TempDir()
 	writeIDX(t, data, "train", sampleRun("").Images)
 	for want, edit := range map[string][2]string{
-		"format version 3, and this release reads up to 2": {`"version":1,"settings":{`, `"version":3,"settings":7,"other":{`},
+		"format version 4, and this release reads up to 3": {`"version":1,"settings":{`, `"version":4,"settings":7,"other":{`},
 		"not the checkpoint of a run":                      {formatName, "other"},
 		"do not fill the shape [5]":                        {`"fc1.bias":[4]`, `"fc1.bias":[5]`},
 		"22 parameters, but it holds 18":                   {`"fc1.bias":[4],`, ``},

@@ -30,10 +30,13 @@ func saveCurves(path string, log []Entry) error {
 		score[0].Name = "boxes"
 		score = append(score, masks...)
 	}
+	loss := curve(log, "", func(e Entry) *float64 { return &e.Loss })
+	if heldOut := curve(log, "held-out", func(e Entry) *float64 { return e.HeldOutLoss }); heldOut != nil {
+		loss[0].Name, labels[2] = "training, weighted", "cross-entropy"
+		loss = append(loss, heldOut...)
+	}
 	var panels []*plot.Plot
-	for i, series := range [][]plots.Series{
-		score, curve(log, "", func(e Entry) *float64 { return &e.Admitted }), curve(log, "", func(e Entry) *float64 { return &e.Loss }),
-	} {
+	for i, series := range [][]plots.Series{score, curve(log, "", func(e Entry) *float64 { return &e.Admitted }), loss} {
 		if series == nil {
 			continue
 		}

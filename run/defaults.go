@@ -43,7 +43,10 @@ func (s Settings) asked() (Recipe, model.Model, error) {
 		}
 		return ""
 	}
-	network, err := model.Named(data.Name(r.Model, ""), s.Own.Network)
+	if r.Model == "" && s.Pretrained != "" {
+		r.Model = "resnet"
+	}
+	network, err := model.Named(data.Name(r.Model, ""), s.Own.Network, r.Freeze)
 	if err != nil {
 		return r, nil, err
 	}
@@ -92,7 +95,7 @@ func (r Recipe) resolve(network model.Model, samples int, generated, pretrained 
 // options returns what a model is told of the recipe.
 func (r Recipe) options() model.Options {
 	return model.Options{
-		Hidden: r.Hidden, Dropout: r.Dropout, Backbone: r.Backbone, Size: r.Size, MaxSize: r.MaxSize, NoAugment: r.NoAugment,
+		Hidden: r.Hidden, Dropout: r.Dropout, Backbone: r.Backbone, Size: r.Size, MaxSize: r.MaxSize, NoAugment: r.NoAugment, Freeze: r.Freeze,
 		Steps: r.Steps, Batch: r.Batch, Validations: r.Validations, Pace: r.Pace,
 		Optimizer: r.Optimizer, Rate: r.Rate, RateWarmUp: r.RateWarmUp, WeightDecay: r.WeightDecay, Clip: r.Clip,
 	}

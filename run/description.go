@@ -3,8 +3,6 @@ package run
 import (
 	"context"
 	"fmt"
-	"maps"
-	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -15,18 +13,21 @@ import (
 // A description says what was run on which data. It is all of settings.json,
 // and the start of a checkpoint.
 type description struct {
-	Format  string        `json:"format"`
-	Version int           `json:"version"`
-	Recipe  Recipe        `json:"settings"`
-	Priors  namedSettings `json:"priors,omitempty"`
+	Format  string `json:"format"`
+	Version int    `json:"version"`
+	Recipe  Recipe `json:"settings"`
+	// PlannedSteps is the run's first length, if it has been given more steps since.
+	PlannedSteps int         `json:"planned_steps,omitempty"`
+	Priors       data.Inputs `json:"priors,omitempty"`
 	// Inputs are the difficulty scores, the pretrained weights, and the types of the caller's own parts.
-	Inputs namedSettings `json:"inputs,omitempty"`
+	Inputs data.Inputs `json:"inputs,omitempty"`
 
 	// Where the data came from is for people: a run knows them by their content.
-	Data     string `json:"data,omitempty"`
-	Split    string `json:"split,omitempty"`
-	ValData  string `json:"val_data,omitempty"`
-	ValSplit string `json:"val_split,omitempty"`
+	Data     string  `json:"data,omitempty"`
+	Split    string  `json:"split,omitempty"`
+	ValData  string  `json:"val_data,omitempty"`
+	ValSplit string  `json:"val_split,omitempty"`
+	ValShare float64 `json:"val_share,omitempty"`
 
 	data.Known
 	Training data.Fingerprint `json:"training"`
@@ -35,16 +36,16 @@ type description struct {
 
 const (
 	formatName    = "spl run"
-	formatVersion = 2
+	formatVersion = 3
 )
 
 func describe(ctx context.Context, s Settings, recipe Recipe, d *data.Data, masks bool) (run description, err error) {
 	run = description{
 		Format: formatName, Version: formatVersion, Recipe: recipe, Inputs: s.Own.describe(),
-		Data: s.Data, Split: s.Split, ValData: s.ValData, ValSplit: s.ValSplit,
+		Data: s.Data, Split: s.Split, ValData: s.ValData, ValSplit: s.ValSplit, ValShare: s.ValShare,
 	}
 	if d.Training.Images == nil {
-		if run.Split = d.Training.Split; d.HeldOut != nil {
+		if run.Split = d.Training.Split; d.HeldOut != nil && s.ValShare == 0 {
 			run.ValSplit = d.HeldOut.Split
 		}
 	}
@@ -60,14 +61,14 @@ func describe(ctx context.Context, s Settings, recipe Recipe, d *data.Data, mask
 // differences lists what keeps d from continuing the run that was.
 func (d description) differences(was description) []string {
 	if d.Recipe.Model != was.Recipe.Model { // and with it most defaults
-		return []string{difference("model", d.Recipe.Model, was.Recipe.Model)}
+		return []string{data.Difference("model", d.Recipe.Model, was.Recipe.Model)}
 	}
-	found := slices.Concat(d.Priors.differences(was.Priors), d.Inputs.differences(was.Inputs))
+	found := slices.Concat(d.Priors.Differences(was.Priors), d.Inputs.Differences(was.Inputs))
 	now, then := reflect.ValueOf(d.Recipe), reflect.ValueOf(was.Recipe)
 	for i := range now.NumField() {
 		if is, had := spelled(now.Field(i)), spelled(then.Field(i)); is != had {
 			setting, _, _ := strings.Cut(now.Type().Field(i).Tag.Get("json"), ",")
-			found = append(found, difference(strings.ReplaceAll(setting, "_", "-"), is, had))
+			found = append(found, data.Difference(strings.ReplaceAll(setting, "_", "-"), is, had))
 		}
 	}
 	switch {
@@ -85,39 +86,4 @@ func spelled(setting reflect.Value) string {
 		return ""
 	}
 	return fmt.Sprint(setting)
-}
-
-// namedSettings are settings by name. A file is known by its content, so it may move.
-type namedSettings map[string]string
-
-// addFile does nothing if path is empty.
-func (s namedSettings) addFile(setting, path string) error {
-	if path == "" {
-		return nil
-	}
-	content, err := os.ReadFile(path)
-	s[setting] = "sha256:" + data.Digest(content)
-	return err
-}
-
-func (s namedSettings) differences(was namedSettings) (found []string) {
-	all := namedSettings{}
-	maps.Copy(all, s)
-	maps.Copy(all, was)
-	for _, setting := range slices.Sorted(maps.Keys(all)) {
-		if s[setting] != was[setting] {
-			found = append(found, difference(setting, fmt.Sprintf("%.19s", s[setting]), fmt.Sprintf("%.19s", was[setting])))
-		}
-	}
-	return found
-}
-
-func difference(setting, is, was string) string {
-	spell := func(value string) string {
-		if value == "" {
-			return "unset"
-		}
-		return value
-	}
-	return fmt.Sprintf("%s is %s, not %s", setting, spell(is), spell(was))
 }

@@ -3,11 +3,8 @@ package run
 import (
 	"context"
 	"encoding/binary"
-	"fmt"
-	"math"
 	"slices"
 
-	"github.com/go-spl/spl/models/difficulty"
 	"github.com/go-spl/spl/run/internal/data"
 	"github.com/go-spl/spl/sampler"
 	"github.com/go-spl/spl/train"
@@ -18,7 +15,7 @@ func (r *runner) useDifficulty(ctx context.Context, loop *train.Settings) (err e
 	s, recipe, n := r.settings, r.saved.Recipe, r.Training.Len()
 	levels := make([]float64, n)
 	if s.Priors.Region || recipe.Sampler != "" && recipe.Sampler != string(sampler.Uniform) {
-		if levels, err = r.scoreImages(ctx); err != nil {
+		if levels, err = r.Difficulty(ctx, s.Difficulty, s.Scores, r.needs); err != nil {
 			return err
 		}
 		content, _ := binary.Append(nil, binary.LittleEndian, levels) // numbers always encode
@@ -38,27 +35,4 @@ func (r *runner) useDifficulty(ctx context.Context, loop *train.Settings) (err e
 	}
 	loop.Sampler, err = sampler.New(r.Training.ForSampler(levels), recipe.samplerSettings())
 	return err
-}
-
-func (r *runner) scoreImages(ctx context.Context) ([]float64, error) {
-	s, set := r.settings, r.Training.Set
-	switch {
-	case s.Difficulty != "":
-		return r.ReadScores(s.Difficulty)
-	case s.Scores == nil && !r.needs.Boxes: // the estimator goes by boxes
-		return make([]float64, set.Len()), nil
-	case s.Scores == nil:
-		estimate, err := difficulty.Default().Score(ctx, set)
-		if err != nil {
-			return nil, err
-		}
-		r.Notes = append(r.Notes, estimate.Notes...)
-		return estimate.Scores, nil
-	case len(s.Scores) != set.Len():
-		return nil, fmt.Errorf("there are %d difficulty scores for %d training images", len(s.Scores), set.Len())
-	}
-	if i := slices.IndexFunc(s.Scores, func(x float64) bool { return math.IsNaN(x - x) }); i >= 0 {
-		return nil, fmt.Errorf("the difficulty of image %s is %v", set.Examples[i].ID, s.Scores[i])
-	}
-	return slices.Clone(s.Scores), nil
 }

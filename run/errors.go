@@ -49,7 +49,7 @@ func (r *runner) explain(err error) error {
 func (r *runner) samples() priors.Samples {
 	s := r.Training
 	samples := priors.Samples{Count: s.Len()}
-	for i := 0; i < s.Len() && s.Images == nil; i++ {
+	for i := 0; i < s.Len() && !s.ByRow(); i++ {
 		samples.IDs = append(samples.IDs, s.Examples[i].ID)
 	}
 	return samples

@@ -37,7 +37,7 @@ func ExampleNetwork() {
 	}
 	result, err := run.Train(context.Background(), run.Settings{
 		Own:    run.Own{Network: cnn},
-		Recipe: run.Recipe{Steps: 600, Rate: 0.01, NoAugment: true}, // a mirrored 2 is a 5
+		Recipe: run.Recipe{Steps: 600, Rate: 0.01},
 	})
 	if err != nil {
 		log.Fatal(err)

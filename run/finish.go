@@ -18,14 +18,8 @@ import (
 func (r *runner) finish(ctx context.Context, table *train.Result) (result *Result, err error) {
 	recipe := r.saved.Recipe
 	o := &model.Outcome{Result: *table, Difficulty: r.difficulty, Sampled: recipe.Sampler != "", Cutoff: recipe.Cutoff}
-	if r.HeldOut != nil {
-		if o.Score, err = r.model.Score(ctx, true); err != nil {
-			return nil, fmt.Errorf("scoring the held-out images: %w", err)
-		}
-	}
-	if last := len(r.saved.Log) - 1; last >= 0 {
-		r.saved.Log[last].take(o.Score)
-		r.announce(r.saved.Log[last])
+	if o.Score, err = r.scoreLast(ctx); err != nil {
+		return nil, err
 	}
 	o.Notes = slices.Concat(r.Notes, o.Notes, r.LabelNotes(r.needs), r.weightNotes(table))
 	if recipe.Regularizer != none {
@@ -35,11 +29,14 @@ func (r *runner) finish(ctx context.Context, table *train.Result) (result *Resul
 		return nil, err
 	}
 	result = &Result{
-		Metrics: Metrics{Accuracy: o.Accuracy, Precision: precisionOf(o.Score), Samples: r.Training.Len(), HeldOut: r.saved.HeldOut.Count, Lambda: o.Lambda, Steps: recipe.Steps},
-		Losses:  o.Losses, Weights: o.Weights, Log: r.saved.Log, Notes: append(o.Notes, r.GeneratedNotes(o.Weights)...),
+		Metrics: Metrics{
+			Accuracy: o.Accuracy, Precision: precisionOf(o.Score), Samples: r.Training.Len(), HeldOut: r.saved.HeldOut.Count, Lambda: o.Lambda, Steps: recipe.Steps,
+			HeldOutLoss: o.Loss, BestStep: bestStep(r.saved.Log),
+		},
+		Losses: o.Losses, Weights: o.Weights, Log: r.saved.Log, Notes: append(o.Notes, r.GeneratedNotes(o.Weights)...),
 		Recipe: recipe, Split: r.saved.Split, ValSplit: r.saved.ValSplit, Classes: r.Training.ClassNames(),
 		Difficulty: r.difficulty, Draws: o.Draws, Objects: r.objectsDrawn(o.Draws),
-		Terms: o.Terms, Reasons: o.Reasons, Detections: o.Detections, Boxes: o.Boxes, Masks: o.Masks,
+		PerClass: o.PerClass, Terms: o.Terms, Reasons: o.Reasons, Detections: o.Detections, Boxes: o.Boxes, Masks: o.Masks,
 	}
 	for _, v := range o.Weights {
 		if v < regularizer.Admitted {
@@ -83,14 +80,19 @@ func (r *runner) objectsDrawn(draws []int) []int {
 // write writes metrics.json last, so that it marks a finished run.
 func (r *runner) write(ctx context.Context, o *model.Outcome, result *Result) error {
 	to := r.folder
-	if err := cmp.Or(to.writeLog(result.Log), saveCurves(to.path(curvesFile), result.Log), r.model.Write(ctx, string(to), o)); err != nil {
+	learned, err := r.engine.State()
+	if err != nil {
+		return err
+	}
+	if err := cmp.Or(r.model.Export(to.path(modelFile), learned.Params), r.model.Write(ctx, string(to), o)); err != nil {
 		return err
 	}
 	report := struct {
 		Metrics
+		Accuracies   map[string]float64 `json:"accuracy_per_class,omitempty"`
 		PerClass     map[string]float64 `json:"ap50_per_class,omitempty"`
 		MaskPerClass map[string]float64 `json:"mask_ap50_per_class,omitempty"`
-	}{result.Metrics, r.perClass(result.Boxes), r.perClass(result.Masks)}
+	}{result.Metrics, result.PerClass, r.perClass(result.Boxes), r.perClass(result.Masks)}
 	return output.JSON(to.path(metricsFile), report)
 }
 

@@ -2,16 +2,15 @@ package run
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/go-spl/spl/internal/output"
+	"github.com/go-spl/spl/run/internal/model"
 )
 
 // A folder is where a run keeps its files.
@@ -22,6 +21,10 @@ const (
 	logFile        = "log.jsonl"
 	metricsFile    = "metrics.json"
 	checkpointFile = "checkpoint.zip"
+	bestFile       = "best.zip"
+	modelFile      = "model.safetensors"
+	bestModelFile  = "best.safetensors"
+	eventsFolder   = "tensorboard"
 	curvesFile     = "curves.png"
 )
 
@@ -32,36 +35,33 @@ func (f folder) has(file string) bool {
 	return err == nil
 }
 
-// claim makes the folder the given run's, and returns the checkpoint to go on
-// from, if any. It changes nothing unless nothing of value would be lost.
-func (f folder) claim(run description, files []string, resume bool) (*checkpoint, error) {
-	if resume {
-		earlier, err := readCheckpoint(f.path(checkpointFile))
-		if err == nil {
-			if found := run.differences(earlier.description); len(found) > 0 {
-				return nil, fmt.Errorf("cannot resume the run in %s: %s", f, strings.Join(found, "; "))
-			}
-			return earlier, f.start(run, earlier.Log)
+// claim makes the folder the given run's, which goes on from any earlier checkpoint.
+// It changes nothing unless nothing of value would be lost.
+func (f folder) claim(run description, traits model.Traits, earlier *checkpoint) error {
+	if earlier == nil {
+		if err := f.checkUnused(traits); err != nil {
+			return err
 		}
-		if !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
-		}
+		return f.start(run, nil)
 	}
-	if err := f.checkUnused(files); err != nil {
-		return nil, err
+	if found := run.differences(earlier.description); len(found) > 0 {
+		return fmt.Errorf("cannot resume the run in %s: %s", f, strings.Join(found, "; "))
 	}
-	return nil, f.start(run, nil)
+	return f.start(run, earlier.Log)
 }
 
 // checkUnused refuses a folder in which a new run would overwrite anything of value.
-// The files are those that its model writes.
-func (f folder) checkUnused(files []string) error {
+func (f folder) checkUnused(traits model.Traits) error {
 	if f.has(checkpointFile) {
 		return fmt.Errorf("%s already holds a run: resume it, or choose another folder", f)
 	}
-	precious := append([]string{metricsFile, curvesFile}, files...)
-	if !f.holdsOurSettings() { // else they are of a run that failed before its first checkpoint
-		precious = append(precious, settingsFile, logFile)
+	final, interim := append([]string{metricsFile}, traits.Files...), []string{settingsFile, logFile, curvesFile, bestFile, eventsFolder}
+	if traits.Exports {
+		final, interim = append(final, modelFile), append(interim, bestModelFile)
+	}
+	precious := slices.Concat(final, interim)
+	if f.holdsOurSettings() { // of a run that failed before its first checkpoint
+		precious = final
 	}
 	if i := slices.IndexFunc(precious, f.has); i >= 0 {
 		return fmt.Errorf("a new run would overwrite %s: choose another folder", f.path(precious[i]))
@@ -94,11 +94,4 @@ func (f folder) writeLog(log []Entry) error {
 		}
 		return nil
 	})
-}
-
-// startedWithOneCutoff reports whether the folder has a run with the pace cutoff,
-// as were all of the first release. An unusable checkpoint is left for claim to name.
-func (f folder) startedWithOneCutoff() bool {
-	earlier, err := readCheckpoint(f.path(checkpointFile))
-	return err == nil && earlier.Recipe.Pace == ""
 }

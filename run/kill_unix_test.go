@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"syscall"
 	"testing"
@@ -76,7 +77,9 @@ func TestFullDiskLeavesTheLastCheckpointWhole(t *testing.T) {
 	require.ErrorContains(t, err, checkpointFile)
 
 	after := files(t, settings.Out)
-	require.Len(t, after, len(before))
+	for name := range after { // the log has gone on, but no draft is left
+		require.True(t, before[name] != "" || filepath.Dir(name) == eventsFolder || name == curvesFile, name)
+	}
 	require.True(t, before[checkpointFile] == after[checkpointFile])
 	interrupt(t, settings, 3)
 }

@@ -53,8 +53,8 @@ func (o Own) regularizer(r Recipe) (regularizer.Regularizer, error) {
 }
 
 // describe names the parts' types, so that a run is not resumed with others.
-func (o Own) describe() namedSettings {
-	types := namedSettings{
+func (o Own) describe() data.Inputs {
+	types := data.Inputs{
 		"own regularizer": fmt.Sprintf("%T", o.Regularizer), "own prior": fmt.Sprintf("%T", o.Prior), "own pace": fmt.Sprintf("%T", o.Pace),
 	}
 	maps.DeleteFunc(types, func(_, name string) bool { return name == "<nil>" })

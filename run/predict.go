@@ -34,9 +34,13 @@ type PredictSettings struct {
 	// Device is where to compute: "cpu", "cuda" or "cuda:N". Empty means "cpu".
 	Device string
 	GPU    GPU
+	// Best takes the model that scored best during the run, in place of the last.
+	Best bool
+	// Probabilities asks a classifier for those of every class.
+	Probabilities bool
 	// Network is the caller's own, if the run had one.
 	Network Network
-	// Progress, if not nil, is told of a detector's.
+	// Progress, if not nil, is told of the images done.
 	Progress func(done, total int)
 }
 
@@ -54,12 +58,18 @@ type Prediction struct {
 	// Label is the image's own, or nil if it has none. It is -1 for a class whose
 	// name the model does not know.
 	Label *int `json:"label,omitempty"`
+	// ImageID is the id of a data set's image, as in weights.csv, and LabelName its label's name.
+	ImageID   string `json:"image_id,omitempty"`
+	LabelName string `json:"label_name,omitempty"`
 }
 
 // Predictions are what [Predict] found.
 type Predictions struct {
 	// Rows are a classifier's, one for each image.
 	Rows []Prediction `json:"predictions,omitempty"`
+	// Probabilities, if they were asked for, has one for each of the Classes in each row.
+	Classes       []string    `json:"classes,omitempty"`
+	Probabilities [][]float64 `json:"probabilities,omitempty"`
 	// Accuracy is over the images that have a label, or nil if none has.
 	Accuracy *float64 `json:"accuracy,omitempty"`
 	// Found is a detector's, and nil for a classifier.
@@ -70,25 +80,42 @@ type Predictions struct {
 	Notes []string `json:"notes,omitempty"`
 }
 
-// WriteCSV writes the columns file, id, class, probability and label, and name if
-// the classes have names. For a detector it writes a row for each detection: file,
+// WriteCSV writes the columns file, id, class, probability and label; name if the
+// classes have names; image_id and label_name for a data set; and any probabilities, as
+// p_ and each class's name. For a detector it writes a row for each detection: file,
 // id, class, score, x, y, width and height.
 func (p *Predictions) WriteCSV(w io.Writer) error {
 	if p.Found != nil {
 		return p.Found.writeCSV(w)
 	}
 	header := []string{"file", "id", "class", "probability", "label"}
-	if slices.ContainsFunc(p.Rows, func(row Prediction) bool { return row.Name != "" }) {
+	named := slices.ContainsFunc(p.Rows, func(row Prediction) bool { return row.Name != "" })
+	ofSet := slices.ContainsFunc(p.Rows, func(row Prediction) bool { return row.ImageID != "" })
+	if named {
 		header = append(header, "name")
+	}
+	if ofSet {
+		header = append(header, "image_id", "label_name")
+	}
+	for _, class := range p.Classes {
+		header = append(header, "p_"+class)
 	}
 	return output.CSV(w, header, len(p.Rows), func(i int) []string {
 		row, label := p.Rows[i], ""
 		if row.Label != nil {
 			label = strconv.Itoa(*row.Label)
 		}
-		return []string{
-			output.Text(row.File), strconv.Itoa(row.ID), strconv.Itoa(row.Class), output.Number(row.Probability), label, output.Text(row.Name),
-		}[:len(header)]
+		cells := []string{output.Text(row.File), strconv.Itoa(row.ID), strconv.Itoa(row.Class), output.Number(row.Probability), label}
+		if named {
+			cells = append(cells, output.Text(row.Name))
+		}
+		if ofSet {
+			cells = append(cells, output.Text(row.ImageID), output.Text(row.LabelName))
+		}
+		for class := range p.Classes {
+			cells = append(cells, output.Number(p.Probabilities[i][class]))
+		}
+		return cells
 	})
 }
 
@@ -99,7 +126,13 @@ func Predict(ctx context.Context, dir string, settings PredictSettings) (result 
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, engine.Close()) }()
-	saved, err := readCheckpoint(folder(dir).path(checkpointFile))
+	file := checkpointFile
+	if settings.Best {
+		if file = bestFile; !folder(dir).has(file) {
+			return nil, fmt.Errorf("%s has no %s, which a run writes once it has scored held-out images", dir, file)
+		}
+	}
+	saved, err := readCheckpoint(folder(dir).path(file))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s is not the folder of a run: it has no %s, nor the model.json of a fit", dir, checkpointFile)
 	}
@@ -115,28 +148,34 @@ func Predict(ctx context.Context, dir string, settings PredictSettings) (result 
 	if result, err = saved.predict(ctx, engine, settings); err != nil {
 		return nil, err
 	}
-	if step := saved.state.Step; step < saved.Recipe.Steps {
+	if step := saved.state.Step; step < saved.Recipe.Steps && !settings.Best {
 		result.Notes = append(result.Notes, fmt.Sprintf("the run in %s is unfinished: this is its model after step %d of %d", dir, step, saved.Recipe.Steps))
 	}
 	return result, nil
 }
 
 func (c *checkpoint) predict(ctx context.Context, engine nn.Engine, s PredictSettings) (*Predictions, error) {
-	network, err := model.Named(c.Recipe.Model, s.Network)
+	network, err := model.Named(c.Recipe.Model, s.Network, c.Recipe.Freeze)
 	if err == nil {
 		err = network.Restore(c.Stored, c.Known, c.state)
 	}
 	if err != nil {
 		return nil, err
 	}
-	request := data.Request{Files: s.Files, Data: s.Data, Split: s.Split, Set: s.Set, Trained: c.Split, Progress: s.Progress}
+	request := data.Request{Files: s.Files, Data: s.Data, Split: s.Split, Set: s.Set, Trained: c.Split, Probabilities: s.Probabilities, Progress: s.Progress}
 	found, err := network.Predict(ctx, engine, c.Recipe.Batch, request)
 	if err != nil {
 		return nil, err
 	}
 	result := &Predictions{Accuracy: found.Accuracy, Precision: precisionOf(found.Score), Notes: found.Notes}
 	for _, row := range found.Rows {
-		result.Rows = append(result.Rows, Prediction{File: row.File, ID: row.ID, Class: row.Class, Probability: row.Probability, Name: row.Name, Label: row.Label})
+		result.Rows = append(result.Rows, Prediction{
+			File: row.File, ID: row.ID, Class: row.Class, Probability: row.Probability, Name: row.Name,
+			Label: row.Label, ImageID: row.ImageID, LabelName: row.LabelName,
+		})
+	}
+	if result.Probabilities = found.Probabilities; found.Probabilities != nil {
+		result.Classes = (&dataset.Set{Classes: c.List()}).ClassNames()
 	}
 	if found.Set != nil {
 		result.Found = &Found{found.Set, found.Detections}

@@ -128,8 +128,8 @@ func (p Priors) groups(ctx context.Context, set *data.Split, seed uint64) ([]int
 	return set.RarestClasses(), nil
 }
 
-func (p Priors) describe() (namedSettings, error) {
-	settings := namedSettings{}
+func (p Priors) describe() (data.Inputs, error) {
+	settings := data.Inputs{}
 	if p.Group != "" {
 		settings["group"], settings["norm"] = p.Group, string(cmp.Or(p.Norm, spld.L21))
 	}
@@ -144,5 +144,5 @@ func (p Priors) describe() (namedSettings, error) {
 	if p.Region {
 		settings["region"] = "difficulty"
 	}
-	return settings, errors.Join(settings.addFile("curriculum", p.Curriculum), settings.addFile("order", p.Order), settings.addFile("graph", p.Graph))
+	return settings, errors.Join(settings.AddFile("curriculum", p.Curriculum), settings.AddFile("order", p.Order), settings.AddFile("graph", p.Graph))
 }

@@ -20,6 +20,10 @@ type Metrics struct {
 	// Lambda is the last age, or 0 for plain training.
 	Lambda float64 `json:"lambda"`
 	Steps  int     `json:"steps"`
+	// HeldOutLoss is a classifier's mean cross-entropy on the held-out images.
+	HeldOutLoss *float64 `json:"held_out_loss,omitempty"`
+	// BestStep is the step of the log with the highest accuracy or AP, if any was scored.
+	BestStep int `json:"best_step,omitempty"`
 }
 
 // Precision is a detector's average precision, as fractions. What was not
@@ -50,9 +54,12 @@ type Entry struct {
 	// Accuracy or Precision is on the held-out images, if they were scored at this step.
 	Accuracy *float64 `json:"accuracy,omitempty"`
 	Precision
+	HeldOutLoss *float64 `json:"held_out_loss,omitempty"`
 }
 
-func (e *Entry) take(score model.Score) { e.Accuracy, e.Precision = score.Accuracy, precisionOf(score) }
+func (e *Entry) take(score model.Score) {
+	e.Accuracy, e.HeldOutLoss, e.Precision = score.Accuracy, score.Loss, precisionOf(score)
+}
 
 func precisionOf(score model.Score) (p Precision) {
 	if boxes := score.Boxes; boxes != nil {
@@ -99,6 +106,9 @@ type Result struct {
 	// Draws counts the times that each training image was drawn, and Objects the
 	// objects drawn of each class. They are nil for a classifier without a sampler.
 	Draws, Objects []int
+
+	// PerClass is a classifier's accuracy on the held-out images of each label.
+	PerClass map[string]float64
 
 	// The rest is a detector's.
 

@@ -7,17 +7,21 @@
 //
 //	settings.json      what was run, on which data
 //	log.jsonl          a line of progress for each twentieth of the run
+//	tensorboard/       the same, for TensorBoard
+//	curves.png         the same, drawn
 //	metrics.json       the accuracy or average precision on the held-out images
+//	confusion.csv      a classifier's classes for those images, by their labels
+//	findings.csv       the annotations to check, the surest first
+//	review.html        a page on which to accept or reject them
+//	suspects.png       the first of them
 //	weights.csv        each training image's loss and weight
 //	checkpoint.zip     all that is needed to resume, or to predict
-//	curves.png         the score, admitted share and loss against the step
-//	suspects.png       the images with the lowest weights
 //	model.safetensors  a ResNet's or detector's weights, under torchvision's names
+//	best.zip           the model that scored best, also as best.safetensors
 //	detections.json    what a detector finds in the held-out images
 //	detections.png     the same, drawn on a few of them
 //
-// The rows of weights.csv with a weight under one half are the annotations to
-// check. [Predict] applies the model in such a folder.
+// [Predict] applies the model in such a folder.
 package run
 
 import (
@@ -27,7 +31,7 @@ import (
 	"fmt"
 	"math"
 	"runtime"
-	"slices"
+	"time"
 
 	"github.com/go-spl/spl/internal/output"
 	"github.com/go-spl/spl/nn"
@@ -48,6 +52,7 @@ type runner struct {
 	difficulty []float64 // nil if nothing uses it
 	folder     folder
 	release    func()     // lets other runs have the folder
+	drawn      time.Time  // when the curves last were
 	saved      checkpoint // its log grows as the run goes on
 }
 
@@ -59,8 +64,12 @@ func Train(ctx context.Context, settings Settings) (result *Result, err error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &runner{settings: settings, model: network, needs: network.Traits().Needs, folder: folder(settings.Out), release: func() {}}
-	defer func() { r.release() }()
+	r := &runner{settings: settings, model: network, needs: network.Traits().Needs, folder: folder(settings.Out), drawn: time.Now()}
+	defer func() {
+		if r.release != nil {
+			r.release()
+		}
+	}()
 	if r.engine, err = device.Open(settings.GPU.on(settings.Device)); err != nil {
 		return nil, err
 	}
@@ -100,7 +109,7 @@ func (s Settings) check() (Recipe, model.Model, error) {
 	case s.Difficulty != "" && s.Scores != nil:
 		err = errors.New("give the difficulty either as a file or as scores")
 	case s.Out != "" && !s.Resume:
-		err = folder(s.Out).checkUnused(network.Traits().Files)
+		err = folder(s.Out).checkUnused(network.Traits())
 	}
 	return asked, network, err
 }
@@ -108,21 +117,51 @@ func (s Settings) check() (Recipe, model.Model, error) {
 // prepare readies the data, the model and the folder.
 func (r *runner) prepare(ctx context.Context, asked Recipe) (loop train.Settings, err error) {
 	s := r.settings
-	pretrained, err := model.ReadPretrained(s.Pretrained)
+	if s.Resume && r.folder.has(checkpointFile) { // which another run must not replace once it is read
+		if err := r.hold(); err != nil {
+			return loop, err
+		}
+	}
+	earlier, err := s.earlier()
 	if err != nil {
 		return loop, err
 	}
+	job := model.Job{Engine: r.engine, Features: (*model.Features)(cmp.Or(s.Features, &Features{})), Progress: s.preparing}
 	if r.Data, err = s.source().Load(r.needs); err != nil {
 		return loop, err
 	}
-	if pretrained != nil {
-		asked.Backbone = cmp.Or(asked.Backbone, pretrained.Backbone())
+	if job.Pretrained, err = model.ReadPretrained(ctx, s.Pretrained, s.preparing); err != nil {
+		return loop, err
+	}
+	if job.Pretrained != nil {
+		asked.Backbone = cmp.Or(asked.Backbone, job.Pretrained.Backbone())
 	} else if s.Preset != "" {
 		r.Notes = append(r.Notes, "the preset is meant to start from ImageNet weights, and no pretrained file was given")
 	}
-	if s.Resume && s.Pace == "" && slices.Contains(model.Rules, asked.Pace) && r.folder.startedWithOneCutoff() {
-		asked.Pace = ""
+	asked, steps := earlier.adopt(asked, s)
+	if loop, err = r.plan(ctx, asked, job.Pretrained); err != nil {
+		return loop, err
 	}
+	if job.Data, job.Options = r.Data, r.saved.Recipe.options(); earlier != nil {
+		job.Earlier = &earlier.Stored
+	}
+	prepared, err := r.model.Prepare(ctx, job)
+	if err != nil {
+		return loop, err
+	}
+	r.saved.Stored, r.saved.Known, loop.Start, loop.Recorder = prepared.Stored, prepared.Known, prepared.Start, r.record
+	ended := earlier != nil && earlier.state.Step == earlier.Recipe.Steps
+	r.lengthen(steps, earlier, &loop)
+	if err := r.useMachine(&loop, earlier); err != nil || earlier == nil {
+		return loop, err
+	}
+	err = r.resume(ctx, earlier, &loop, ended)
+	return loop, err
+}
+
+// plan resolves the recipe for the data, and describes the run.
+func (r *runner) plan(ctx context.Context, asked Recipe, pretrained *model.Pretrained) (loop train.Settings, err error) {
+	s := r.settings
 	n := r.Training.Len()
 	recipe, err := asked.resolve(r.model, n, s.source().Generated(), pretrained != nil)
 	if err != nil {
@@ -134,22 +173,18 @@ func (r *runner) prepare(ctx context.Context, asked Recipe) (loop train.Settings
 	if r.saved.description, err = describe(ctx, s, recipe, r.Data, r.needs.Masks); err != nil {
 		return loop, err
 	}
-	prepared, err := r.model.Prepare(ctx, model.Job{Data: r.Data, Options: recipe.options(), Engine: r.engine, Pretrained: pretrained})
-	if err != nil {
+	if pretrained != nil {
+		err = r.saved.Inputs.AddFile("pretrained", pretrained.Path)
+	}
+	if err := cmp.Or(err, r.useDifficulty(ctx, &loop)); err != nil {
 		return loop, err
 	}
-	r.saved.Stored, r.saved.Known, loop.Start, loop.Recorder = prepared.Stored, prepared.Known, prepared.Start, r.record
-	if err := cmp.Or(r.saved.Inputs.addFile("pretrained", s.Pretrained), r.useDifficulty(ctx, &loop)); err != nil {
-		return loop, err
-	}
-	if err := r.usePriors(ctx, s.Priors, &loop); err != nil {
-		return loop, err
-	}
-	return loop, r.useMachine(&loop)
+	err = r.usePriors(ctx, s.Priors, &loop)
+	return loop, err
 }
 
 // useMachine sets how batches are loaded and checkpoints are kept, and claims the folder.
-func (r *runner) useMachine(loop *train.Settings) (err error) {
+func (r *runner) useMachine(loop *train.Settings, earlier *checkpoint) error {
 	const mostPrefetched = 12
 	s, traits := r.settings, r.model.Traits()
 	gpu := s.GPU.on(s.Device).GPU()
@@ -163,14 +198,16 @@ func (r *runner) useMachine(loop *train.Settings) (err error) {
 	if loop.CheckpointEvery = cmp.Or(s.CheckpointEvery, 1000); !gpu && !traits.Light {
 		loop.CheckpointEvery = cmp.Or(s.CheckpointEvery, 200)
 	}
-	release, err := output.Hold(s.Out)
-	if err != nil {
+	if err := r.hold(); err != nil {
 		return err
 	}
-	r.release = release
-	earlier, err := r.folder.claim(r.saved.description, traits.Files, s.Resume)
-	if earlier != nil {
-		r.saved.history, loop.Resume = earlier.history, earlier.state
+	return r.folder.claim(r.saved.description, traits, earlier)
+}
+
+// hold keeps other runs out of the folder.
+func (r *runner) hold() (err error) {
+	if r.release == nil {
+		r.release, err = output.Hold(r.settings.Out)
 	}
 	return err
 }

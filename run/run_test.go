@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"encoding/csv"
 	"encoding/json"
+	"io/fs"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -71,14 +73,15 @@ func interrupt(t *testing.T, settings Settings, step int) {
 
 func files(t *testing.T, dir string) map[string]string {
 	t.Helper()
-	entries, err := os.ReadDir(dir)
-	require.NoError(t, err)
 	contents := map[string]string{}
-	for _, entry := range entries {
-		content, err := os.ReadFile(filepath.Join(dir, entry.Name()))
-		require.NoError(t, err)
-		contents[entry.Name()] = string(content)
-	}
+	require.NoError(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := os.ReadFile(filepath.Join(dir, name))
+		contents[name] = string(content)
+		return err
+	}))
 	return contents
 }
 
@@ -149,7 +152,7 @@ func TestResumedRunWritesTheSameBytes(t *testing.T) {
 	_, err = Train(t.Context(), settings)
 	require.NoError(t, err)
 	got := files(t, settings.Out)
-	require.Len(t, got, 7)
+	require.Len(t, got, len(want))
 	for name := range want {
 		require.True(t, want[name] == got[name], "%s differs", name)
 	}
@@ -181,15 +184,14 @@ func TestOtherRunIsRefusedAndNothingChanges(t *testing.T) {
 		_, err := Train(t.Context(), other)
 		require.ErrorContains(t, err, want)
 	}
-	require.True(t, len(before) == 3 && before[checkpointFile] == files(t, settings.Out)[checkpointFile])
-	require.Equal(t, before[settingsFile], files(t, settings.Out)[settingsFile])
+	require.True(t, maps.Equal(before, files(t, settings.Out)))
 
 	settings.Data, settings.Resume, settings.CheckpointEvery = small(t).Data, true, 7
 	interrupt(t, settings, 6) // the same data elsewhere are welcome
 }
 
 func TestOtherFilesAreNotOverwritten(t *testing.T) {
-	for _, name := range []string{settingsFile, logFile, metricsFile, "weights.csv", checkpointFile, curvesFile} {
+	for _, name := range []string{settingsFile, logFile, metricsFile, "weights.csv", checkpointFile, curvesFile, bestFile, eventsFolder, "confusion.csv"} {
 		for _, resume := range []bool{false, true} {
 			settings := small(t)
 			settings.Out, settings.Resume = t.TempDir(), resume

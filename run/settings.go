@@ -23,6 +23,9 @@ type Settings struct {
 	ValSplit string
 	// ValData is the data set to score on, if that is not Data.
 	ValData string
+	// ValShare is the share of the training images, of each class alike, to score on in
+	// place of any other. They are not trained on. Zero means none.
+	ValShare float64
 	// Images and HeldOut take the place of Data for a caller who has read or
 	// made a classifier's images. HeldOut may be nil.
 	Images, HeldOut *dataset.Images
@@ -43,9 +46,14 @@ type Settings struct {
 	// the Region of the Priors. With neither, the built-in estimator scores the images.
 	Difficulty string
 	Scores     []float64
-	// Pretrained is a safetensors file of starting weights under torchvision's
-	// names: a whole model or, for a detector, a classifier. Empty means none.
+	// Pretrained is a safetensors file of starting weights under torchvision's names: a
+	// whole model or, for a detector, a classifier. It may also be the name of a
+	// repository on Hugging Face, such as "timm/resnet18.a1_in1k", or a copy of its
+	// folder. Empty means none.
 	Pretrained string
+	// Features, if not nil, are those of a classifier with Freeze. A run fills them in if
+	// they are empty, so that later runs on the same images need not compute them.
+	Features *Features
 
 	// Out is the run's folder. Empty means that nothing is written.
 	Out string
@@ -53,7 +61,8 @@ type Settings struct {
 	// one at the end, and on cancellation. Zero means 1000, or 200 for a
 	// convolutional network on the CPU.
 	CheckpointEvery int
-	// Resume continues the run in Out, or starts it if there is no checkpoint.
+	// Resume continues the run in Out, or starts it if there is no checkpoint. A
+	// finished run may be given more Steps.
 	Resume bool
 	// Device is where to compute: "cpu", "cuda" or "cuda:N". Empty means "cpu". A
 	// run may be resumed on another.
@@ -61,9 +70,14 @@ type Settings struct {
 	GPU    GPU
 	// Progress, if not nil, is told of each step.
 	Progress func(done, total int)
+	// Preparing, if not nil, is told of long work apart from the steps, such as a download.
+	Preparing func(what string, done, total int)
 	// Logged, if not nil, is given each entry as it joins the log.
 	Logged func(Entry)
 }
+
+// Features are what a frozen backbone makes of the images: a row for each, in order.
+type Features struct{ Training, HeldOut [][]float32 }
 
 // GPU says how to use a CUDA device. The zero value works.
 type GPU struct {
@@ -83,11 +97,11 @@ func (g GPU) on(name string) device.Settings {
 // setting that its model, pace or sampler has no use for is an error.
 type Recipe struct {
 	// Model is "mlp", "resnet", "faster-rcnn" or "mask-rcnn". Empty means "mlp",
-	// or "own" with an [Own] network.
+	// or "resnet" with pretrained weights, or "own" with an [Own] network.
 	Model string `json:"model"`
 	// Hidden holds the widths of the perceptron's hidden layers. Empty means one of 256.
 	Hidden []int `json:"hidden"`
-	// Dropout is that of the perceptron. Nil means 0.25.
+	// Dropout is that of the perceptron, or of a frozen ResNet's features. Nil means 0.25.
 	Dropout *float64 `json:"dropout"`
 	// Backbone is "tiny", "resnet18", "resnet50" or "resnet101", for any model but
 	// the perceptron. Empty means that of the pretrained file, or else "tiny".
@@ -97,6 +111,9 @@ type Recipe struct {
 	// Zero means sizes that suit the data and the backbone.
 	Size    int `json:"size,omitempty"`
 	MaxSize int `json:"max_size,omitempty"`
+	// Freeze trains only what lies on top of a pretrained backbone. A classifier then
+	// computes each image's features once, without augmentation.
+	Freeze bool `json:"freeze,omitempty"`
 	// NoAugment turns off the random flips and shifts or changes of size.
 	NoAugment bool `json:"no_augment,omitempty"`
 
@@ -168,9 +185,15 @@ type Recipe struct {
 
 const none = "none" // as a regularizer
 
+func (s Settings) preparing(what string, done, total int) {
+	if s.Preparing != nil {
+		s.Preparing(what, done, total)
+	}
+}
+
 func (s Settings) source() data.Source {
 	return data.Source{
-		Data: s.Data, Split: s.Split, ValData: s.ValData, ValSplit: s.ValSplit,
+		Data: s.Data, Split: s.Split, ValData: s.ValData, ValSplit: s.ValSplit, ValShare: s.ValShare,
 		Images: s.Images, HeldOut: s.HeldOut, Set: s.Set, HeldOutSet: s.HeldOutSet, Seed: s.Seed,
 	}
 }

@@ -41,11 +41,50 @@ func printJSON[T any](c *console, result T) error {
 	return json.NewEncoder(c.stdout).Encode(result)
 }
 
+func (c *console) terminal() bool {
+	file, ok := c.stderr.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// stages shows the progress of one piece of work after another.
+type stages struct {
+	*console
+	what   string
+	show   func(done, total int)
+	clear  func()
+	tenths int
+}
+
+// update shows a bar or, in a log, a line for each tenth of the work.
+func (s *stages) update(what string, done, total int) {
+	s.bar(what, done, total)
+	if tenths := 10 * done / max(1, total); tenths != s.tenths && !s.terminal() {
+		s.tenths = tenths
+		fmt.Fprintf(s.stderr, "%s: %d of %d\n", what, done, total)
+	}
+}
+
+func (s *stages) bar(what string, done, total int) {
+	if what != s.what {
+		s.finish()
+		s.show, s.clear = s.progress(what)
+		s.what, s.tenths = what, 0
+	}
+	s.show(done, total)
+}
+
+func (s *stages) finish() {
+	if s.what != "" {
+		s.clear()
+	}
+	s.what = ""
+}
+
 // progress returns a function that shows how much work is done, and one that
 // clears the bar away. A total of -1 means unknown. They do nothing unless
 // stderr is a terminal.
 func (c *console) progress(what string) (update func(done, total int), finish func()) {
-	if file, ok := c.stderr.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+	if !c.terminal() {
 		return func(int, int) {}, func() {}
 	}
 	var bar *progressbar.ProgressBar

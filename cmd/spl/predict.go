@@ -21,9 +21,11 @@ type predictCommand struct {
 	From  string   `name:"run" required:"" placeholder:"DIR" help:"The folder that spl fit or spl train wrote."`
 	Out   string   `short:"o" placeholder:"PATH" help:"Write the CSV here, and not to standard output. For a detector: a folder for COCO results and drawn images (default: predictions, in the run's), a .json file for the results alone, or a .csv file."`
 
-	Data    string      `group:"Networks" placeholder:"PATH" help:"A data set, as for spl train."`
-	Split   string      `group:"Networks" placeholder:"SPLIT" help:"Its part to take (default: the one held out). Without --data, a part of the generated scenes."`
-	Devices deviceFlags `group:"Networks" embed:""`
+	Data          string      `group:"Networks" placeholder:"PATH" help:"A data set, as for spl train."`
+	Split         string      `group:"Networks" placeholder:"SPLIT" help:"Its part to take (default: the one held out). Without --data, a part of the generated scenes."`
+	Best          bool        `group:"Networks" help:"Take the model that scored best during the run, in place of the last."`
+	Probabilities bool        `group:"Networks" help:"Add a column with the probability of each class."`
+	Devices       deviceFlags `group:"Networks" embed:""`
 
 	Draw      int     `group:"Detectors" default:"100" placeholder:"N" help:"Draw the first N images (default 100)."`
 	Threshold float64 `group:"Detectors" default:"0.5" placeholder:"SCORE" help:"Draw the detections with at least this score (default 0.5). The results hold all from 0.05."`
@@ -63,13 +65,13 @@ func (cmd *predictCommand) Run(ctx context.Context, c *console) (err error) {
 			return cmd.predictTables(ctx, c, path)
 		}
 	}
-	settings := run.PredictSettings{Files: cmd.Files, Data: cmd.Data, Split: cmd.Split, Device: cmd.Devices.Device, GPU: cmd.Devices.gpu()}
+	settings := run.PredictSettings{Files: cmd.Files, Data: cmd.Data, Split: cmd.Split, Best: cmd.Best, Probabilities: cmd.Probabilities, Device: cmd.Devices.Device, GPU: cmd.Devices.gpu()}
 	if len(cmd.Files) == 0 && cmd.Data == "" {
 		if settings.Set, err = generatedScenes(cmd.Split); err != nil {
 			return err
 		}
 	}
-	update, finish := c.progress("detecting")
+	update, finish := c.progress("predicting")
 	settings.Progress = update
 	result, err := run.Predict(ctx, cmd.From, settings)
 	finish()

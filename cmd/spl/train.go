@@ -17,17 +17,19 @@ type trainCommand struct {
 	Out    string `required:"" placeholder:"DIR" help:"The run's folder."`
 	Preset string `placeholder:"NAME" help:"A set-up of Soviany's paper, which other flags change: voc (ResNet-101 Faster R-CNN) or cityscapes (ResNet-50 Mask R-CNN)."`
 
-	Data     string `group:"Data" placeholder:"PATH" help:"A VOC, COCO, Cityscapes, class or IDX folder, a COCO JSON, or a CSV of images. Without it, generated digits or scenes, some wrongly annotated."`
-	Split    string `group:"Data" placeholder:"SPLIT" help:"The part to train on (default train, or trainval if there is a test split)."`
-	ValSplit string `group:"Data" placeholder:"SPLIT" help:"The part to score on, or none (default val, else test or t10k)."`
-	ValData  string `group:"Data" placeholder:"PATH" help:"The data set to score on, if it is not --data."`
+	Data     string   `group:"Data" placeholder:"PATH" help:"A VOC, COCO, Cityscapes, class or IDX folder, a COCO JSON, or a CSV of images. Without it, generated digits or scenes, some wrongly annotated."`
+	Split    string   `group:"Data" placeholder:"SPLIT" help:"The part to train on (default train, or trainval if there is a test split)."`
+	ValSplit string   `group:"Data" placeholder:"SPLIT" help:"The part to score on, or none (default val, else test or t10k)."`
+	ValShare *float64 `group:"Data" placeholder:"SHARE" help:"Score on this share of the training images, as for a folder without splits. They are then neither trained on nor checked (default: off)."`
+	ValData  string   `group:"Data" placeholder:"PATH" help:"The data set to score on, if it is not --data."`
 
 	Backbone   string   `group:"Model" placeholder:"NAME" help:"tiny (default), resnet18, resnet50 or resnet101."`
-	Pretrained string   `group:"Model" placeholder:"FILE" help:"Starting weights: a safetensors file with torchvision's names. It sets the default backbone."`
+	Pretrained string   `group:"Model" placeholder:"NAME" help:"Starting weights: a Hugging Face repository, such as timm/resnet18.a1_in1k, or a safetensors file with torchvision's names. It sets the default backbone, and makes resnet the default model."`
+	Freeze     bool     `group:"Model" help:"Train only what lies on top of the pretrained backbone. A classifier then sees each image once, and is quick."`
 	Size       *int     `group:"Model" placeholder:"PIXELS" help:"A detector's shorter side of an image, or the side of a classifier's square (default: to suit the data and backbone)."`
 	MaxSize    *int     `group:"Model" placeholder:"PIXELS" help:"A detector's limit on the longer side."`
 	Hidden     []int    `group:"Model" placeholder:"N" help:"Widths of the mlp's hidden layers (default 256)."`
-	Dropout    *float64 `group:"Model" placeholder:"SHARE" help:"Share of the mlp's inputs and hidden units silenced in each step (default 0.25)."`
+	Dropout    *float64 `group:"Model" placeholder:"SHARE" help:"Share of the mlp's inputs and hidden units, or of frozen features, silenced in each step (default 0.25)."`
 
 	Sampler      string   `group:"Sampler" placeholder:"NAME" help:"shuffle (default), which makes passes over the images, or uniform, curriculum, inverse, diverse or classic, as in spl sample."`
 	Difficulty   string   `group:"Sampler" placeholder:"CSV" help:"A table of id,score, where higher is harder, for the sampler and --region (default: the built-in estimator)."`
@@ -63,13 +65,14 @@ type trainCommand struct {
 	Devices deviceFlags `group:"Device" embed:""`
 
 	CheckpointEvery *int `group:"Checkpoints" placeholder:"STEPS" help:"Steps between checkpoints (default 1000, or 200 for a convolutional network on the CPU). Ctrl-C and the last step write one too."`
-	Resume          bool `group:"Checkpoints" help:"Continue the run in --out, or start it if it has no checkpoint. Give the same data and settings, on any device."`
+	Resume          bool `group:"Checkpoints" help:"Continue the run in --out, or start it if it has no checkpoint. Give the same data and settings, on any device; a finished run takes more --steps."`
 }
 
 func (trainCommand) Help() string {
 	return `Each image gets a weight from its loss, so wrong labels and boxes stop counting. The rows of weights.csv with a weight under 0.5 are the ones to check, and suspects.png shows the worst.
 
 Examples:
+  spl train --data photos --pretrained timm/resnet18.a1_in1k --freeze --out checked
   spl train --model mlp --out run
   spl train --data fashion-mnist --model mlp --regularizer none --out plain
   spl train --data fashion-mnist --group classes --norm half --curriculum scores.csv --out guided
@@ -83,17 +86,17 @@ func (t *trainCommand) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	update, finish := c.progress("training")
-	settings.Progress = func(done, total int) { update(done, total) }
+	stages := &stages{console: c}
+	settings.Preparing = stages.update
+	settings.Progress = func(done, total int) { stages.bar("training", done, total) }
 	settings.Logged = func(e run.Entry) {
-		if e.AP50 != nil { // a detector's run is long, so its scores are shown as they come
-			finish()
-			fmt.Fprintf(c.stderr, "step %d: loss %.3f, %.0f%% admitted, AP50 %.4f\n", e.Step, e.Loss, 100*e.Admitted, *e.AP50)
-			update, finish = c.progress("training")
+		if e.AP50 != nil || !c.terminal() { // a detector's run is long, so its scores are shown as they come
+			stages.finish()
+			fmt.Fprintln(c.stderr, progressLine(e))
 		}
 	}
 	result, err := run.Train(ctx, settings)
-	finish()
+	stages.finish()
 	if err != nil {
 		return withNormHint(err)
 	}
@@ -106,6 +109,17 @@ func (t *trainCommand) Run(ctx context.Context, c *console) error {
 	}
 	printRun(c.stdout, result, t.Out)
 	return nil
+}
+
+func progressLine(e run.Entry) string {
+	line := fmt.Sprintf("step %d: loss %.3f, %.0f%% admitted", e.Step, e.Loss, 100*e.Admitted)
+	if e.Accuracy != nil {
+		line += fmt.Sprintf(", accuracy %.4f", *e.Accuracy)
+	}
+	if e.AP50 != nil {
+		line += fmt.Sprintf(", AP50 %.4f", *e.AP50)
+	}
+	return line
 }
 
 func printRun(w io.Writer, result *run.Result, out string) {
@@ -121,6 +135,9 @@ func printRun(w io.Writer, result *run.Result, out string) {
 	}
 	if result.AP50 != nil {
 		fmt.Fprintf(w, "AP50      %s on %d held-out images%s\n", spellPrecision(result.Precision), result.HeldOut, of(result.ValSplit))
+	}
+	if result.BestStep != 0 && result.BestStep != result.Steps {
+		fmt.Fprintf(w, "Best      at step %d: predict with --best for that model\n", result.BestStep)
 	}
 	if result.Lambda > 0 {
 		fmt.Fprintf(w, "Flagged   %d images (%.1f%%) with a weight under 0.5, at λ = %.3g\n",
@@ -145,7 +162,8 @@ func (t *trainCommand) settings(seed uint64) (settings run.Settings, err error) 
 		return settings, errors.New("--out is empty; it must name a folder")
 	}
 	settings = run.Settings{
-		Data: t.Data, Split: t.Split, ValSplit: t.ValSplit, ValData: t.ValData, Difficulty: t.Difficulty, Pretrained: t.Pretrained,
+		Data: t.Data, Split: t.Split, ValSplit: t.ValSplit, ValData: t.ValData, ValShare: positiveFlag("val-share", t.ValShare, &err),
+		Difficulty: t.Difficulty, Pretrained: t.Pretrained,
 		Preset: t.Preset, Out: t.Out, Resume: t.Resume, Device: t.Devices.Device, GPU: t.Devices.gpu(),
 		CheckpointEvery: positiveFlag("checkpoint-every", t.CheckpointEvery, &err),
 		Priors: run.Priors{
@@ -153,7 +171,7 @@ func (t *trainCommand) settings(seed uint64) (settings run.Settings, err error) 
 			Region: t.Region, Curriculum: t.Curriculum, Budget: t.Priors.Budget, Order: t.Priors.Order, Graph: t.Priors.Graph, Smoothness: t.Priors.Smoothness,
 		},
 		Recipe: run.Recipe{
-			Model: t.Model, Backbone: t.Backbone, Hidden: t.Hidden, Dropout: t.Dropout, NoAugment: t.NoAugment,
+			Model: t.Model, Backbone: t.Backbone, Hidden: t.Hidden, Dropout: t.Dropout, NoAugment: t.NoAugment, Freeze: t.Freeze,
 			Size: positiveFlag("size", t.Size, &err), MaxSize: positiveFlag("max-size", t.MaxSize, &err),
 
 			Steps: positiveFlag("steps", t.Steps, &err), Batch: positiveFlag("batch", t.Batch, &err), Rate: positiveFlag("rate", t.Rate, &err),

@@ -143,7 +143,7 @@ func (m *Model) putImages(dst nn.Tensors, views []view) (width, height int) {
 	}
 	images, size := dst.Resize(imagesInput, len(views), height, width, 3), 3*width*height
 	for i, v := range views {
-		v.Draw(images[i*size:][:size], width, v.x, v.y)
+		v.DrawWith(m.Mean, m.Deviation, images[i*size:][:size], width, v.x, v.y)
 	}
 	return width, height
 }

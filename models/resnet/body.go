@@ -3,6 +3,7 @@ package resnet
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"gorgonia.org/gorgonia"
 
@@ -45,6 +46,10 @@ type Body struct {
 	// FrozenStages is the number of early stages that learn nothing, the stem
 	// being the first. They have FrozenNorm, so Norm cannot be GroupNorm.
 	FrozenStages int `json:"frozen_stages,omitempty"`
+	// Mean and Deviation standardize each colour's values, taken from 0 to 1, as
+	// pretrained weights expect. All zeros mean ImageNet's.
+	Mean      [3]float32 `json:"mean,omitzero"`
+	Deviation [3]float32 `json:"deviation,omitzero"`
 }
 
 type architecture struct {
@@ -73,12 +78,27 @@ func (body Body) Validate() error {
 		return fmt.Errorf("there is no backbone %q; choose %s, %s, %s or %s", body.Backbone, Tiny, ResNet18, ResNet50, ResNet101)
 	case norm != BatchNorm && norm != FrozenNorm && norm != GroupNorm:
 		return fmt.Errorf("there is no norm %q; choose %s, %s or %s", norm, BatchNorm, FrozenNorm, GroupNorm)
+	case (body.Mean != [3]float32{} || body.Deviation != [3]float32{}) && !(slices.Min(body.Deviation[:]) > 0):
+		return fmt.Errorf("the colours' standard deviations are %v; each must be positive", body.Deviation)
 	case body.FrozenStages < 0 || body.FrozenStages > len(a.blocks)+1:
 		return fmt.Errorf("%d stages cannot be frozen: %s has %d, with its stem", body.FrozenStages, body.Backbone, len(a.blocks)+1)
 	case body.FrozenStages > 0 && norm == GroupNorm:
 		return fmt.Errorf("frozen stages need pretrained weights with %s or %s norm, not %s norm", BatchNorm, FrozenNorm, norm)
 	}
 	return nil
+}
+
+// Channels returns the number in the last stage's output.
+func (body Body) Channels() int {
+	a := architectures[body.Backbone]
+	switch last := a.channels << len(a.blocks) / 2; {
+	case a.bottleneck:
+		return 4 * last
+	case body.Backbone == Tiny:
+		return 2 * last
+	default:
+		return last
+	}
 }
 
 // Features adds the body to b for images of shape (N, height, width, 3), with

@@ -35,6 +35,8 @@ type Model struct {
 	// Augment has training mirror half of the images, and move each by up to an
 	// eighth of its size. The default is neither, which suits digits and letters.
 	Augment bool `json:"augment,omitempty"`
+	// NoFlip leaves the mirroring out of Augment.
+	NoFlip bool `json:"no_flip,omitempty"`
 }
 
 const (
@@ -78,8 +80,8 @@ func (m *Model) body() Body {
 	return body
 }
 
-// Inputs puts the grey or RGB images with the given indexes into the batch dst.
-// For training, rng draws what Augment asks for. For predicting it is nil.
+// Inputs puts the grey or RGB images with the given indexes into the batch dst,
+// as "images". For training, rng draws what Augment asks for. For predicting it is nil.
 func (m *Model) Inputs(dst nn.Tensors, images *dataset.Images, ids []int, rng *rand.Rand) error {
 	layout := pixels.Image{Width: images.Width, Height: images.Height, Row: images.Width, Column: 1}
 	if images.Channels == 3 {
@@ -102,9 +104,9 @@ func (m *Model) Inputs(dst nn.Tensors, images *dataset.Images, ids []int, rng *r
 		x, y := pixels.Whole(m.Width), pixels.Whole(m.Height)
 		if m.Augment && rng != nil {
 			shift := func(length int) int { return rng.IntN(length/8*2+1) - length/8 }
-			x.Flip, x.Offset, y.Offset = rng.IntN(2) == 1, shift(m.Width), shift(m.Height)
+			x.Flip, x.Offset, y.Offset = rng.IntN(2) == 1 && !m.NoFlip, shift(m.Width), shift(m.Height)
 		}
-		layout.Draw(inputs[i*size:][:size], m.Width, x, y)
+		layout.DrawWith(m.Mean, m.Deviation, inputs[i*size:][:size], m.Width, x, y)
 	}
 	return nil
 }
@@ -113,9 +115,14 @@ func (m *Model) Inputs(dst nn.Tensors, images *dataset.Images, ids []int, rng *r
 // The result has a row for each image and a column for each class. In training,
 // batch norm uses the batch's statistics and updates its running ones.
 func (m *Model) Logits(b *nn.Builder, batch nn.Tensors, training bool) *gorgonia.Node {
+	return b.Linear("fc", m.Pooled(b, batch, training), m.Classes)
+}
+
+// Pooled is Logits without the last layer: a row of features for each image.
+func (m *Model) Pooled(b *nn.Builder, batch nn.Tensors, training bool) *gorgonia.Node {
 	var last *gorgonia.Node
 	for _, stage := range m.body().Features(b, "", b.Input(imagesInput, batch[imagesInput].Shape...), training) {
 		last = stage
 	}
-	return b.Linear("fc", b.MeanPool(last), m.Classes)
+	return b.MeanPool(last)
 }

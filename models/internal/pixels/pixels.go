@@ -98,6 +98,15 @@ var imageNet = levels{
 // of dst becomes 0, which is the mean colour.
 func (m Image) Draw(dst []float32, width int, x, y Span) { m.draw(dst, width, x, y, &imageNet) }
 
+// DrawWith is Draw with other means and deviations, of values from 0 to 1. Zeros mean ImageNet's.
+func (m Image) DrawWith(mean, deviation [3]float32, dst []float32, width int, x, y Span) {
+	own := imageNet
+	for c := 0; c < 3 && deviation != [3]float32{}; c++ {
+		own.scale[c], own.shift[c] = 1/(255*deviation[c]), -mean[c]/deviation[c]
+	}
+	m.draw(dst, width, x, y, &own)
+}
+
 // Resized returns a copy of another size, rounded to 8 bits.
 func (m Image) Resized(width, height int) Image {
 	values := make([]float32, 3*width*height)

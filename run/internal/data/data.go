@@ -4,8 +4,10 @@ package data
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/go-spl/spl/dataset"
 	"github.com/go-spl/spl/dataset/splits"
@@ -57,6 +59,18 @@ func NumberedClasses(n int) []dataset.Class {
 	return classes
 }
 
+// Caption names an image as its owner would: by its file within the data set, or else by its id.
+func (s *Split) Caption(id int) string {
+	e := &s.Examples[id]
+	if s.Images != nil {
+		return "row " + e.ID
+	}
+	if ext := filepath.Ext(e.File); strings.HasSuffix(filepath.ToSlash(e.File), e.ID+ext) {
+		return e.ID + ext
+	}
+	return e.ID
+}
+
 // Labels returns the class of each of a classifier's images.
 func (s *Split) Labels() []int {
 	labels := make([]int, s.Len())
@@ -71,6 +85,7 @@ type Source struct {
 	Data, Split, ValData, ValSplit string
 	Images, HeldOut                *dataset.Images
 	Set, HeldOutSet                *dataset.Set
+	ValShare                       float64
 	Seed                           uint64
 }
 
@@ -85,6 +100,9 @@ type Needs struct {
 
 // Load reads or generates the data, and refuses them unless they meet the needs.
 func (s Source) Load(needs Needs) (d *Data, err error) {
+	if s.ValShare != 0 {
+		return s.loadAndHoldOut(needs)
+	}
 	sources := slices.DeleteFunc([]bool{s.Data != "", s.Images != nil, s.Set != nil}, func(given bool) bool { return !given })
 	switch {
 	case s.Data == "" && (s.Split != "" || s.ValSplit != "" || s.ValData != ""):
@@ -105,6 +123,27 @@ func (s Source) Load(needs Needs) (d *Data, err error) {
 		var pair splits.Pair
 		pair, err = splits.Choice{Data: s.Data, Split: s.Split, ValData: s.ValData, ValSplit: s.ValSplit}.Open()
 		d = &Data{Training: splitOf(pair.Training), HeldOut: splitOf(pair.HeldOut), Notes: pair.Notes}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return d, d.suit(needs)
+}
+
+func (s Source) loadAndHoldOut(needs Needs) (*Data, error) {
+	share := s.ValShare
+	switch {
+	case !(share > 0 && share < 1):
+		return nil, fmt.Errorf("the share to hold out is %v; it must lie between 0 and 1", share)
+	case s.ValSplit != "" || s.ValData != "" || s.HeldOut != nil || s.HeldOutSet != nil:
+		return nil, errors.New("hold out either a share of the training images, or other images")
+	case s.Data != "":
+		s.ValSplit = "none"
+	}
+	s.ValShare = 0
+	d, err := s.Load(needs)
+	if err == nil {
+		err = d.holdOut(share, s.Seed)
 	}
 	if err != nil {
 		return nil, err

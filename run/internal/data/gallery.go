@@ -114,6 +114,14 @@ func (s *Split) Gallery(ctx context.Context, shape Shape, bytes int) (*Gallery, 
 	return g, ForEach(ctx, g.Kept.Len(), func(id int) error { return g.read(g.Kept.Image(id), id) })
 }
 
+// Len returns the number of images, which is 0 for nil.
+func (g *Gallery) Len() int {
+	if g == nil {
+		return 0
+	}
+	return g.set.Len()
+}
+
 func (g *Gallery) read(pixels []uint8, id int) error {
 	picture, err := g.set.Examples[id].Image()
 	if err == nil {
@@ -128,14 +136,13 @@ func (g *Gallery) Fetch(ids []int) (*dataset.Images, []int, error) {
 		return g.Kept, ids, nil
 	}
 	images := ShapeOf(g.Kept).blank(len(ids))
-	for i, id := range ids {
-		if id < g.Kept.Len() {
-			copy(images.Image(i), g.Kept.Image(id))
-		} else if err := g.read(images.Image(i), id); err != nil {
-			return nil, nil, err
+	return images, Evenly(len(ids), len(ids)), ForEach(context.Background(), len(ids), func(i int) error {
+		if ids[i] >= g.Kept.Len() {
+			return g.read(images.Image(i), ids[i])
 		}
-	}
-	return images, Evenly(len(ids), len(ids)), nil
+		copy(images.Image(i), g.Kept.Image(ids[i]))
+		return nil
+	})
 }
 
 // Picture returns an image as the network sees it.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"image"
+	"strconv"
 
 	"github.com/go-spl/spl/dataset"
 	"github.com/go-spl/spl/dataset/idx"
@@ -26,9 +27,9 @@ type Queue struct {
 
 // A Row says where an image is from. Its fields are those of run.Prediction.
 type Row struct {
-	File  string
-	ID    int
-	Label *int
+	File, ImageID, LabelName string
+	ID                       int
+	Label                    *int
 }
 
 // Queue gathers the images for a classifier. With fixedSize, it refuses to resize them.
@@ -38,7 +39,7 @@ func (s Request) Queue(ctx context.Context, known Known, needs Needs, fixedSize 
 		return nil, nil, err
 	}
 	q.Notes = append(q.Notes, q.unknownLabelNotes()...)
-	images, err := splitOf(&q.set).Gallery(ctx, known.Image, GalleryBytes)
+	images, err := splitOf(&q.set).Gallery(ctx, known.Image, 0)
 	return q, images, err
 }
 
@@ -133,9 +134,9 @@ func (q *Queue) addImages(path string, images *dataset.Images) error {
 		return fmt.Errorf("%s: the images are %v, but the model takes %v", path, shape, q.known.Image)
 	}
 	for i := range images.Len() {
-		row := Row{File: path, ID: i + 1}
+		row := Row{File: path, ID: i + 1, ImageID: strconv.Itoa(i + 1)}
 		if images.Labels != nil {
-			row.Label = &images.Labels[i]
+			row.Label, row.LabelName = &images.Labels[i], strconv.Itoa(images.Labels[i])
 		}
 		q.add(row, func() (image.Image, error) { return shape.picture(images.Image(i)), nil })
 	}
@@ -151,7 +152,7 @@ func (q *Queue) addSet(set *dataset.Set) error {
 	}
 	known := MatchClasses(set.Classes, q.known.List())
 	for i, e := range set.Examples {
-		row := Row{File: cmp.Or(e.File, e.ID), ID: i + 1, Label: new(known[e.Objects[0].Class])}
+		row := Row{File: cmp.Or(e.File, e.ID), ID: i + 1, ImageID: e.ID, Label: new(known[e.Objects[0].Class]), LabelName: set.Classes[e.Objects[0].Class].Name}
 		q.add(row, func() (image.Image, error) { return e.Image() })
 	}
 	return nil

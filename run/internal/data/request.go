@@ -53,8 +53,9 @@ type Request struct {
 	Data, Split string
 	Set         *dataset.Set
 	// Trained is the split that the model was trained on.
-	Trained  string
-	Progress func(done, total int)
+	Trained       string
+	Probabilities bool
+	Progress      func(done, total int)
 }
 
 // Open returns the images as one set. Files get the given classes.

@@ -1,12 +1,39 @@
 package data
 
 import (
+	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 
 	"github.com/go-spl/spl/dataset/scores"
+	"github.com/go-spl/spl/models/difficulty"
 )
+
+// Difficulty returns the training images' scores: those in a file, those given, or else an estimate.
+func (d *Data) Difficulty(ctx context.Context, path string, given []float64, needs Needs) ([]float64, error) {
+	set := d.Training.Set
+	switch {
+	case path != "":
+		return d.ReadScores(path)
+	case given == nil && !needs.Boxes: // the estimator goes by boxes
+		return make([]float64, set.Len()), nil
+	case given == nil:
+		estimate, err := difficulty.Default().Score(ctx, set)
+		if err != nil {
+			return nil, err
+		}
+		d.Notes = append(d.Notes, estimate.Notes...)
+		return estimate.Scores, nil
+	case len(given) != set.Len():
+		return nil, fmt.Errorf("there are %d difficulty scores for %d training images", len(given), set.Len())
+	}
+	if i := slices.IndexFunc(given, func(x float64) bool { return math.IsNaN(x - x) }); i >= 0 {
+		return nil, fmt.Errorf("the difficulty of image %s is %v", set.Examples[i].ID, given[i])
+	}
+	return slices.Clone(given), nil
+}
 
 // ReadScores returns each training image's score in a file of id,score.
 func (d *Data) ReadScores(path string) ([]float64, error) {
@@ -15,7 +42,7 @@ func (d *Data) ReadScores(path string) ([]float64, error) {
 		return nil, err
 	}
 	d.Notes = append(d.Notes, file.Notes...)
-	if d.Training.Images != nil {
+	if d.Training.ByRow() {
 		return scoresByRow(file, path, d.Training.Len())
 	}
 	return file.Align(d.Training.Set)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
@@ -29,6 +30,7 @@ type classifier struct {
 	fixedSize bool // the model has seen images of only one size, and none resized
 
 	job               Job
+	lazy              bool // each image is read only once, so none is kept
 	training, heldOut *data.Gallery
 	cutoffs           []float64 // the training images' last, under the pace pairs
 }
@@ -64,8 +66,12 @@ func (c *classifier) load(ctx context.Context, job Job, longest int) (known data
 			return known, err
 		}
 	}
-	if c.training, err = job.Training.Gallery(ctx, known.Image, data.GalleryBytes); err == nil && job.HeldOut != nil {
-		c.heldOut, err = job.HeldOut.Gallery(ctx, known.Image, data.GalleryBytes/4)
+	bytes := data.GalleryBytes
+	if c.lazy {
+		bytes = 0
+	}
+	if c.training, err = job.Training.Gallery(ctx, known.Image, bytes); err == nil && job.HeldOut != nil {
+		c.heldOut, err = job.HeldOut.Gallery(ctx, known.Image, bytes/4)
 	}
 	return known, err
 }
@@ -87,22 +93,6 @@ func (c *classifier) Problem(*train.Settings) train.Problem {
 			return train.Losses{Train: b.CrossEntropy(logits, labels), Logits: logits, Labels: labels}, nil
 		},
 	}
-}
-
-func (c *classifier) Score(ctx context.Context, all bool) (Score, error) {
-	set, most := c.job.HeldOut, c.job.HeldOut.Len()
-	if !all {
-		most = cmp.Or(c.sample, most)
-	}
-	ids := data.Evenly(set.Len(), most)
-	guesses, err := c.classify(ctx, c.heldOut, ids)
-	known, right := data.MatchClasses(set.Classes, c.job.Training.Classes), 0
-	for i, g := range guesses {
-		if g.class == known[set.Examples[ids[i]].Objects[0].Class] {
-			right++
-		}
-	}
-	return Score{Accuracy: new(float64(right) / float64(len(ids)))}, err
 }
 
 func (c *classifier) Conclude(o *Outcome) (err error) {
@@ -140,12 +130,12 @@ func (c *classifier) Write(ctx context.Context, dir string, o *Outcome) error {
 	if c.cutoffs != nil {
 		columns = append(columns, numbers("cutoff", c.cutoffs))
 	}
-	if err := writeWeights(dir, set, o, columns...); err != nil {
+	if err := cmp.Or(writeWeights(dir, set, o, columns...), c.writeConfusion(dir, o.confusion)); err != nil {
 		return err
 	}
 	return saveSheet(filepath.Join(dir, suspectsFile), suspectsTitle, plots.Sheet, suspects(o, 40), func(id int) (plots.Picture, error) {
 		picture, err := c.training.Picture(id)
-		caption := fmt.Sprintf("row %d, weight %.2f\nlabel %s\nmodel %s", id+1, o.Weights[id], nameOf(labels[id]), nameOf(guesses[id].class))
+		caption := fmt.Sprintf("%s\nlabel %s\nmodel %s", set.Caption(id), nameOf(labels[id]), nameOf(guesses[id].class))
 		return plots.Picture{Image: picture, Caption: caption}, err
 	})
 }
@@ -160,10 +150,11 @@ func (c *classifier) Predict(ctx context.Context, engine nn.Engine, batch int, r
 	if err := c.start(engine, min(batch, mostAtOnce, n)); err != nil {
 		return nil, err
 	}
-	guesses, err := c.classify(ctx, images, data.Evenly(n, n))
-	result, labelled, right := &Predictions{Score: Score{Notes: queue.Notes}}, 0.0, 0.0
-	for i, g := range guesses {
-		row := Prediction{Row: queue.Rows[i], Class: g.class, Probability: g.probability}
+	result := &Predictions{Score: Score{Notes: queue.Notes}}
+	var labelled, right float64
+	return result, c.each(ctx, images, data.Evenly(n, n), func(logits []float32) {
+		g := likeliest(logits)
+		row := Prediction{Row: queue.Rows[len(result.Rows)], Class: g.class, Probability: g.probability}
 		if c.known.Names != nil {
 			row.Name = c.known.Names[g.class].Name
 		}
@@ -173,6 +164,15 @@ func (c *classifier) Predict(ctx context.Context, engine nn.Engine, batch int, r
 			}
 			result.Accuracy = new(right / labelled)
 		}
-	}
-	return result, err
+		if request.Probabilities {
+			all := make([]float64, len(logits))
+			for class, z := range logits {
+				all[class] = g.probability * math.Exp(float64(z-logits[g.class]))
+			}
+			result.Probabilities = append(result.Probabilities, all)
+		}
+		if request.Progress != nil {
+			request.Progress(len(result.Rows), n)
+		}
+	})
 }

@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -37,7 +38,7 @@ type detector struct {
 var termNames = []string{"objectness", "proposal", "class", "box", "mask", "missed", "confused"}
 
 func (d *detector) Traits() Traits {
-	return Traits{Needs: d.needs, Files: []string{weightsFile, suspectsFile, modelFile, detectionsFile, foundFile}}
+	return Traits{Needs: d.needs, Exports: true, Files: []string{weightsFile, suspectsFile, detectionsFile, foundFile}}
 }
 
 // Resolve gives the 12 passes that are usual on COCO, and torchvision's rate for the batch.
@@ -46,6 +47,9 @@ func (d *detector) Resolve(o Options) (Options, error) {
 	o.Steps = cmp.Or(o.Steps, min(max(1000, 12*o.Samples/max(1, o.Batch)), MaxSteps))
 	if o.Batch = min(o.Batch, o.Samples); slices.Contains(Rules, o.Pace) {
 		return o, fmt.Errorf("the pace %s is for classifiers, not %s", o.Pace, d.needs.Model)
+	}
+	if o.Freeze && !o.Pretrained {
+		return o, errNothingToFreeze
 	}
 	return o.convolutional(d.needs.Model, min(0.02, 0.005*float64(max(1, o.Batch))/4), 0.0002)
 }
@@ -79,8 +83,14 @@ func (d *detector) Prepare(_ context.Context, job Job) (ready Prepared, err erro
 	}
 	d.model, d.job, d.predictor = m, job, m.Predictor(job.Engine)
 	ready.Stored.Detector, ready.Known = m, job.Training.Known()
-	ready.Start, err = job.start(m.Adapt)
-	return ready, err
+	if ready.Start, err = job.start(&m.Body, m.Adapt); err != nil || !job.Freeze {
+		return ready, err
+	}
+	if m.Norm != resnet.FrozenNorm {
+		return ready, errors.New("freeze needs a backbone with batch norm, such as timm/resnet18.a1_in1k")
+	}
+	m.FrozenStages = 5 // the stem and all four
+	return ready, m.Validate()
 }
 
 func (d *detector) Problem(loop *train.Settings) train.Problem {
@@ -138,7 +148,7 @@ func (d *detector) Write(_ context.Context, dir string, o *Outcome) error {
 			columns = append(columns, singles(term, values))
 		}
 	}
-	if err := cmp.Or(writeWeights(dir, set, o, columns...), d.job.export(dir, d.needs.Model)); err != nil {
+	if err := writeWeights(dir, set, o, columns...); err != nil {
 		return err
 	}
 	err := saveSheet(filepath.Join(dir, suspectsFile), suspectsTitle, plots.LargeSheet, suspects(o, picturesShown), func(id int) (plots.Picture, error) {
@@ -168,6 +178,10 @@ func writeDetections(dir string, set *dataset.Set, found []dataset.Detection) er
 	})
 }
 
+func (d *detector) Export(path string, params nn.Tensors) error {
+	return d.job.export(path, params, d.needs.Model, d.model.Body, map[string]int{"min_size": d.model.MinSize, "max_size": d.model.MaxSize})
+}
+
 func (d *detector) Restore(stored Stored, known data.Known, _ *train.State) error {
 	if d.model, d.known = stored.Detector, known; d.model == nil || d.model.Classes != len(known.Names) {
 		return errUnsuited
@@ -176,6 +190,9 @@ func (d *detector) Restore(stored Stored, known data.Known, _ *train.State) erro
 }
 
 func (d *detector) Predict(ctx context.Context, engine nn.Engine, _ int, request data.Request) (*Predictions, error) {
+	if request.Probabilities {
+		return nil, errors.New("the probabilities of all classes are a classifier's: a detector gives each detection one class and its score")
+	}
 	classes := d.known.List()
 	set, err := request.Open(classes)
 	if err != nil {

@@ -20,7 +20,7 @@ import (
 )
 
 // A Model is a kind of network. To train, a run calls its methods in this order, up
-// to Write. To predict, it calls Restore and Predict.
+// to Export. To predict, it calls Restore and Predict.
 type Model interface {
 	Traits() Traits
 	// Resolve fills in the defaults, and refuses the options that the model has no use for.
@@ -37,6 +37,8 @@ type Model interface {
 	Conclude(*Outcome) error
 	// Write writes the files of its traits.
 	Write(ctx context.Context, dir string, o *Outcome) error
+	// Export writes parameters for other programs, if the model has a twin in PyTorch.
+	Export(path string, params nn.Tensors) error
 
 	// Restore takes the network from a checkpoint, and refuses one that cannot be built.
 	Restore(Stored, data.Known, *train.State) error
@@ -45,14 +47,18 @@ type Model interface {
 }
 
 // Named returns a new model. An empty name means the caller's network, or else the perceptron.
-func Named(name string, network Network) (Model, error) {
+func Named(name string, network Network, freeze bool) (Model, error) {
 	switch {
+	case freeze && name != "resnet" && name != "faster-rcnn" && name != "mask-rcnn":
+		return nil, errors.New("freeze is for the models resnet, faster-rcnn and mask-rcnn")
 	case name == "own" || name == "" && network != nil:
 		return &own{build: network}, nil
 	case network != nil:
 		return nil, fmt.Errorf("a network of your own is given, but the model is %s", name)
 	case name == "mlp" || name == "":
 		return &perceptron{}, nil
+	case name == "resnet" && freeze:
+		return &frozen{}, nil
 	case name == "resnet":
 		return &residual{}, nil
 	case name == "faster-rcnn" || name == "mask-rcnn":
@@ -68,15 +74,16 @@ type Traits struct {
 	Pace string
 	// Light says that a batch takes less time to load than to hand over from another goroutine.
 	Light bool
-	// Files are those that Write may write.
-	Files []string
+	// Exports says that Export writes a file, and Files are those that Write may write.
+	Exports bool
+	Files   []string
 }
 
 // The files that models write.
 const (
 	weightsFile    = "weights.csv"
 	suspectsFile   = "suspects.png"
-	modelFile      = "model.safetensors"
+	confusionFile  = "confusion.csv"
 	detectionsFile = "detections.json"
 	foundFile      = "detections.png"
 )
@@ -87,13 +94,18 @@ type Job struct {
 	Options
 	Engine     nn.Engine
 	Pretrained *Pretrained // may be nil
+	Earlier    *Stored     // that of the run to resume, or nil
+	// Features are a frozen classifier's, which it computes unless they are there.
+	Features *Features
+	Progress func(what string, done, total int)
 }
 
-// Stored is what is fixed of a network before training, as a checkpoint has it. One of its fields is set.
+// Stored is what is fixed of a network before training, as a checkpoint has it.
 type Stored struct {
 	Perceptron *mlp.Model    `json:"model,omitempty"`
 	ResNet     *resnet.Model `json:"resnet,omitempty"`
 	Detector   *rcnn.Model   `json:"detector,omitempty"`
+	Head       *Head         `json:"head,omitempty"` // with a ResNet that is frozen
 }
 
 var errUnsuited = errors.New("its model does not suit its images")
@@ -107,10 +119,12 @@ type Prepared struct {
 
 // A Score is how well a model does on some images. What does not apply is nil.
 type Score struct {
-	Accuracy     *float64
-	Boxes, Masks *metrics.Result
-	Detections   []dataset.Detection
-	Notes        []string
+	Accuracy, Loss *float64
+	PerClass       map[string]float64 // the accuracy, by label
+	confusion      confusions
+	Boxes, Masks   *metrics.Result
+	Detections     []dataset.Detection
+	Notes          []string
 }
 
 // An Outcome is the end of a run.
@@ -128,8 +142,9 @@ type Outcome struct {
 // Predictions are a classifier's Rows, or the Detections in a Set.
 type Predictions struct {
 	Score
-	Rows []Prediction
-	Set  *dataset.Set
+	Rows          []Prediction
+	Probabilities [][]float64 // if they were asked for
+	Set           *dataset.Set
 }
 
 // A Prediction is the likeliest class of one image.

@@ -58,14 +58,16 @@ type guess struct {
 // classify returns a guess for each of the ids.
 func (n *network) classify(ctx context.Context, from *data.Gallery, ids []int) ([]guess, error) {
 	guesses := make([]guess, 0, len(ids))
-	err := n.each(ctx, from, ids, func(logits []float32) {
-		top, sum := slices.Max(logits), 0.0
-		for _, z := range logits {
-			sum += math.Exp(float64(z - top))
-		}
-		guesses = append(guesses, guess{slices.Index(logits, top), 1 / sum})
-	})
+	err := n.each(ctx, from, ids, func(logits []float32) { guesses = append(guesses, likeliest(logits)) })
 	return guesses, err
+}
+
+func likeliest(logits []float32) guess {
+	top, sum := slices.Max(logits), 0.0
+	for _, z := range logits {
+		sum += math.Exp(float64(z - top))
+	}
+	return guess{slices.Index(logits, top), 1 / sum}
 }
 
 // each calls do with the outputs for each of the ids, in order. They last only for the call.

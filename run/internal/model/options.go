@@ -16,7 +16,7 @@ type Options struct {
 	Dropout                   *float64
 	Backbone                  string
 	Size, MaxSize             int
-	NoAugment                 bool
+	NoAugment, Freeze         bool
 	Steps, Batch, Validations int
 	Optimizer, Pace           string
 	Rate                      float64

@@ -50,7 +50,7 @@ func (m *own) Prepare(ctx context.Context, job Job) (Prepared, error) {
 	if err != nil {
 		return ready, err
 	}
-	m.job.Backbone, ready.Stored.ResNet.Augment = "", !job.NoAugment
+	m.job.Backbone = ""
 	return ready, cmp.Or(m.Restore(ready.Stored, ready.Known, nil), m.start(job.Engine, job.Batch))
 }
 

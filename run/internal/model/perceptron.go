@@ -19,7 +19,7 @@ import (
 type perceptron struct{ classifier }
 
 func (*perceptron) Traits() Traits {
-	return Traits{Needs: data.Needs{Model: "mlp"}, Pace: Rules[0], Light: true, Files: []string{weightsFile, suspectsFile}}
+	return Traits{Needs: data.Needs{Model: "mlp"}, Pace: Rules[0], Light: true, Files: []string{weightsFile, suspectsFile, confusionFile}}
 }
 
 func (*perceptron) Resolve(o Options) (Options, error) {
@@ -56,6 +56,8 @@ func (p *perceptron) Prepare(ctx context.Context, job Job) (ready Prepared, err 
 	}
 	return ready, p.start(job.Engine, job.Batch)
 }
+
+func (*perceptron) Export(string, nn.Tensors) error { return nil }
 
 func (p *perceptron) Restore(stored Stored, known data.Known, state *train.State) error {
 	m := stored.Perceptron

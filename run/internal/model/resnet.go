@@ -5,15 +5,19 @@ import (
 	"context"
 
 	"github.com/go-spl/spl/models/resnet"
+	"github.com/go-spl/spl/nn"
 	"github.com/go-spl/spl/run/internal/data"
 	"github.com/go-spl/spl/train"
 )
 
 // residual adapts the classifier of package resnet.
-type residual struct{ classifier }
+type residual struct {
+	classifier
+	stored Stored
+}
 
 func (*residual) Traits() Traits {
-	return Traits{Needs: data.Needs{Model: "resnet"}, Pace: Rules[0], Files: []string{weightsFile, suspectsFile, modelFile}}
+	return Traits{Needs: data.Needs{Model: "resnet"}, Pace: Rules[0], Exports: true, Files: []string{weightsFile, suspectsFile, confusionFile}}
 }
 
 func (*residual) Resolve(o Options) (Options, error) {
@@ -38,11 +42,14 @@ func (r *residual) Prepare(ctx context.Context, job Job) (ready Prepared, err er
 	if job.Size != 0 {
 		m.Height, m.Width = job.Size, job.Size
 	}
-	ready.Stored.ResNet = m
+	// A run goes on as it began, and those of format 2 had no augmentation. Grey images
+	// are often digits or letters, which a mirror turns into others.
+	m.Augment = !job.NoAugment && (job.Earlier == nil || job.Earlier.ResNet == nil || job.Earlier.ResNet.Augment)
+	ready.Stored.ResNet, m.NoFlip = m, ready.Known.Image.Channels == 1
 	if err := r.Restore(ready.Stored, ready.Known, nil); err != nil {
 		return ready, err
 	}
-	ready.Start, err = job.start(m.Adapt)
+	ready.Start, err = job.start(&m.Body, m.Adapt)
 	return ready, cmp.Or(err, r.start(job.Engine, job.Batch))
 }
 
@@ -51,11 +58,12 @@ func (r *residual) Restore(stored Stored, known data.Known, _ *train.State) erro
 	if m == nil || max(known.Image.Height, known.Image.Width) > MaxSide || !suits(known, m.Classes) {
 		return errUnsuited
 	}
-	r.known, r.needs = known, r.Traits().Needs
+	r.stored, r.known, r.needs = stored, known, r.Traits().Needs
 	r.network = network{inputs: fromImages(m.Inputs), logits: m.Logits, values: 3 * m.Height * m.Width, sample: 2000}
 	return m.Validate()
 }
 
-func (r *residual) Write(ctx context.Context, dir string, o *Outcome) error {
-	return cmp.Or(r.classifier.Write(ctx, dir, o), r.job.export(dir, r.needs.Model))
+func (r *residual) Export(path string, params nn.Tensors) error {
+	m := r.stored.ResNet
+	return r.job.export(path, params, r.needs.Model, m.Body, map[string]int{"height": m.Height, "width": m.Width})
 }

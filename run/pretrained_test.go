@@ -1,0 +1,98 @@
+package run
+
+import (
+	"maps"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/go-spl/spl/nn/safetensors"
+)
+
+// repository returns a folder laid out as timm's are, with a tiny ResNet that has seen the data.
+func repository(t *testing.T, data, config string) string {
+	t.Helper()
+	out := t.TempDir()
+	_, err := Train(t.Context(), Settings{Data: data, Out: out, Recipe: Recipe{Model: "resnet", Steps: 2, Regularizer: none}})
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(filepath.Join(out, "config.json"), []byte(config), 0o600))
+	return out
+}
+
+func TestAFrozenBackboneStaysAndItsExportIsAnOrdinaryResNet(t *testing.T) {
+	data := shadeFolders(t)
+	settings := Settings{
+		Data: data, Out: t.TempDir(), Resume: true, Features: &Features{}, Recipe: Recipe{Freeze: true, Steps: 30},
+		Pretrained: repository(t, data, `{"pretrained_cfg": {"mean": [0.5, 0.5, 0.5], "std": [0.5, 0.25, 1]}}`),
+	}
+	result, err := Train(t.Context(), settings)
+	require.NoError(t, err)
+	require.Equal(t, 1.0, *result.Accuracy)
+	require.Equal(t, []int{6, 2, 128}, []int{len(settings.Features.Training), len(settings.Features.HeldOut), len(settings.Features.HeldOut[0])})
+
+	before, _, err := safetensors.ReadFile(filepath.Join(settings.Pretrained, modelFile))
+	require.NoError(t, err)
+	after, metadata, err := safetensors.ReadFile(filepath.Join(settings.Out, modelFile))
+	require.NoError(t, err)
+	for name, tensor := range before {
+		require.Equal(t, !strings.HasPrefix(name, "fc."), slices.Equal(tensor.Data, after[name].Data), name)
+	}
+	require.Equal(t, map[string]string{
+		"format": "pt", "model": "resnet", "backbone": "tiny", "classes": `["=light","dark"]`,
+		"height": "16", "width": "15", "mean": "[0.5,0.5,0.5]", "std": "[0.5,0.25,1]",
+	}, metadata)
+
+	// An ordinary run from the export, which learns next to nothing, predicts the same.
+	plain := Settings{Data: data, Out: t.TempDir(), Pretrained: filepath.Join(settings.Out, modelFile), Recipe: Recipe{Steps: 1, Rate: 1e-30, Regularizer: none}}
+	again, err := Train(t.Context(), plain)
+	require.NoError(t, err)
+	require.InDelta(t, *result.HeldOutLoss, *again.HeldOutLoss, 1e-4)
+	predicted, err := Predict(t.Context(), settings.Out, PredictSettings{Data: data})
+	require.NoError(t, err)
+	require.InDelta(t, *result.HeldOutLoss, -math.Log(predicted.Rows[0].Probability*predicted.Rows[1].Probability)/2, 1e-4)
+
+	want := files(t, settings.Out)
+	settings.Out, settings.Preparing = t.TempDir(), func(what string, _, _ int) { require.NotEqual(t, "computing features", what) }
+	interrupt(t, settings, 20)
+	settings.Features, settings.Preparing = nil, nil
+	_, err = Train(t.Context(), settings)
+	require.NoError(t, err)
+	require.True(t, maps.Equal(want, files(t, settings.Out)))
+}
+
+func TestTheModelsOwnNormalizationIsUsed(t *testing.T) {
+	data := shadeFolders(t)
+	features := func(config string) []float32 {
+		settings := Settings{Data: data, Pretrained: repository(t, data, config), Features: &Features{}, Recipe: Recipe{Freeze: true, Steps: 1}}
+		_, err := Train(t.Context(), settings)
+		require.NoError(t, err)
+		return settings.Features.Training[0]
+	}
+	usual := features(`{}`)
+	require.Equal(t, usual, features(`{"pretrained_cfg": {"mean": [0.485, 0.456, 0.406], "std": [0.229, 0.224, 0.225]}}`))
+	require.NotEqual(t, usual, features(`{"pretrained_cfg": {"mean": [0, 0, 0], "std": [1, 1, 1]}}`))
+}
+
+func TestPretrainedWeightsThatCannotBeUsedAreNamed(t *testing.T) {
+	t.Setenv("HF_HUB_OFFLINE", "1")
+	t.Setenv("HF_HUB_CACHE", t.TempDir())
+	data, frozen := shadeFolders(t), Recipe{Freeze: true}
+	for want, settings := range map[string]Settings{
+		"run once with a network":         {Pretrained: "timm/resnet18.a1_in1k"},
+		"weights/absent.safetensors":      {Pretrained: "weights/absent.safetensors"},
+		"the normalization of":            {Pretrained: repository(t, data, `{"pretrained_cfg": 3}`)},
+		"each must be positive":           {Pretrained: repository(t, data, `{"pretrained_cfg": {"mean": [0.5], "std": [0.5]}}`)},
+		"freeze needs pretrained weights": {Recipe: Recipe{Model: "resnet", Freeze: true}},
+		"freeze is for the models":        {Recipe: Recipe{Model: "mlp", Freeze: true}},
+		"features for 1 training":         {Pretrained: repository(t, data, `{}`), Recipe: frozen, Features: &Features{Training: [][]float32{{1}}}},
+	} {
+		settings.Data = data
+		_, err := Train(t.Context(), settings)
+		require.ErrorContains(t, err, want)
+	}
+}
