@@ -1,7 +1,6 @@
 package table
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -13,9 +12,6 @@ import (
 	"github.com/go-spl/spl/dataset/internal/cells"
 )
 
-// maxFooterLines is the most lines of text below a table that count as a footer.
-const maxFooterLines = 100
-
 // builder gathers the rows below the header into columns.
 type builder struct {
 	layout
@@ -26,14 +22,13 @@ type builder struct {
 	row          []float64
 
 	// footer holds lines of text that are a footer unless more data follows.
-	footer       []record
-	comments     int
-	firstComment line
+	footer                                   []record
+	comments, rules, short, joined, remarked run
 
-	// In a single column, an empty line between two rows may be a missing value.
-	// gap is the first since the last row, until one has been noted.
-	gap      int
-	gapNoted bool
+	// gap is the first empty line since the last row. It sets off a footer, and in
+	// a single column it may be a missing value. spaced says that rows came after one.
+	gap    int
+	spaced bool
 }
 
 func newBuilder(l layout, verbatim []string) *builder {
@@ -105,40 +100,15 @@ func (b *builder) addPlain(text []byte) bool {
 	return true
 }
 
-// setAside takes the records that are not data, or may not be.
-func (b *builder) setAside(r record) bool {
-	extent := r.extent()
-	switch {
-	case extent == 0:
-		if b.width == 1 && b.columns[0].Len() > 0 && string(r.text) != `""` {
-			b.gap = cmp.Or(b.gap, r.number)
-		}
-		// In a single column, "" is how programs tell a missing value from an empty line.
-		return b.width > 1 || string(r.text) != `""`
-	case extent == b.width && b.width > 1:
-		return false
-	case r.isComment() && (len(r.cells) < b.width || extent > b.width || (extent == 1 && b.numeric[0])):
-		if b.comments++; b.comments == 1 {
-			b.firstComment = r.clone().line
-		}
-		return true
-	case extent == 1 && b.width > 1 && b.numeric[0] && isWord(r.cells[0]) && len(b.footer) < maxFooterLines:
-		b.footer = append(b.footer, r.clone())
-		return true
-	}
-	return false
-}
-
 func (b *builder) add(r record) error {
-	// A row of another length may have its cells in the wrong columns.
-	if len(r.cells) < b.width || r.extent() > b.width {
-		return &FormatError{Line: r.number, Reason: fmt.Sprintf("row %d has %s, but the table has %s: %s",
-			b.columns[0].Len()+1, counted(len(r.cells), "cell"), counted(b.width, "column"), cells.Quote(string(r.text)))}
+	r, err := b.fit(r)
+	if err != nil {
+		return err
 	}
-	if b.gap > 0 && !b.gapNoted {
+	if b.gap > 0 && !b.spaced && b.width == 1 {
 		b.notes.add("line %d is empty; it and any other empty lines were left out, and not taken as missing values", b.gap)
-		b.gapNoted = true
 	}
+	b.gap, b.spaced = 0, b.spaced || b.gap > 0
 	b.lastWasPlain = true
 	for i, c := range b.columns {
 		if value, ok := parsePlain(r.cells[i], c.mark); ok && !c.verbatim {
@@ -159,11 +129,13 @@ func counted(n int, noun string) string {
 }
 
 func (b *builder) finish() ([]*cells.Column, error) {
-	if b.comments > 0 {
-		b.notes.addSkipped("a comment", b.firstComment, b.comments)
-	}
+	b.notes.addRun("left out %s as a comment", b.comments)
+	b.notes.addRun("left out %s as a ruled line", b.rules)
+	b.notes.addRun("took the last cells of %s as empty, since there are fewer cells than columns", b.short)
+	b.notes.addRun("took the separator between words as a part of their cell in %s", b.joined)
+	b.notes.addRun("left out the remark after the last column in %s", b.remarked)
 	if len(b.footer) > 0 {
-		b.notes.addSkipped("a footer", b.footer[0].line, len(b.footer))
+		b.notes.addRun("left out %s as a footer", run{b.footer[0].line, len(b.footer)})
 	}
 	for i, name := range b.names {
 		b.columns[i].Name = name

@@ -22,6 +22,12 @@ func (g grid) findTop(choice Header) (top int, isHeader bool, err error) {
 		return top, false, nil
 	}
 	if header := g.findNames(top); header >= 0 {
+		if choice == WithHeader && g.isFull(g.records[top]) && !slices.Contains(g.afterGap[top+1:header+1], true) {
+			return top, true, nil
+		}
+		if choice == DetectHeader && g.recurs(header) {
+			return 0, false, g.doubtHeader(header)
+		}
 		return header, true, nil
 	}
 	if top > 0 && g.headerCells(top-1) != nil {
@@ -29,6 +35,15 @@ func (g grid) findTop(choice Header) (top int, isHeader bool, err error) {
 	}
 	first := g.records[top]
 	mayBeIndexed, counts := g.hasIndex(top)
+	_, words, _ := first.tally(g.numeric)
+	likeNames := words > 0 || mayBeIndexed || g.numbersLookLikeNames(top)
+	if choice == WithHeader && !likeNames && top > 0 {
+		if above := g.records[top-1]; !above.isComment() && (!g.afterGap[top] || !g.isTitle(above)) {
+			return 0, false, &FormatError{Line: above.number, Option: "Skip", Reason: fmt.Sprintf(
+				"%s has %s, but the rows below have %d; mend it if it is the header, and skip it if it is a title",
+				cells.Quote(string(above.text)), counted(above.extent(), "name"), g.width)}
+		}
+	}
 	if choice == WithHeader || g.isPandasHeader(first) || counts {
 		return top, true, nil
 	}
@@ -36,11 +51,27 @@ func (g grid) findTop(choice Header) (top int, isHeader bool, err error) {
 		return 0, false, &FormatError{Line: g.records[top-1].number, Option: "Header", Reason: fmt.Sprintf(
 			"%s could be a title or a row with empty cells; skip it, or say that the table has no header", cells.Quote(string(g.records[top-1].text)))}
 	}
-	if _, words, _ := g.tally(first); words > 0 || mayBeIndexed || g.numbersLookLikeNames(top) {
-		return 0, false, &FormatError{Line: first.number, Option: "Header", Reason: fmt.Sprintf(
-			"%s could be the header or a row of data; say whether the table has a header", cells.Quote(string(first.text)))}
+	if likeNames {
+		return 0, false, g.doubtHeader(top)
 	}
 	return top, false, nil
+}
+
+func (g grid) doubtHeader(i int) error {
+	return &FormatError{Line: g.records[i].number, Option: "Header", Reason: fmt.Sprintf(
+		"%s could be the header or a row of data; say whether the table has a header", cells.Quote(string(g.records[i].text)))}
+}
+
+// recurs reports whether, in a table without numbers to tell them apart, one of
+// the names in record i is also a value of its column.
+func (g grid) recurs(i int) bool {
+	for j, name := range g.records[i].cells[:len(g.numeric)] {
+		isValue := func(r record) bool { return g.fits(r) && bytes.Equal(r.cells[j], name) }
+		if !slices.Contains(g.numeric, true) && isWord(name) && slices.ContainsFunc(g.records[i+1:], isValue) {
+			return true
+		}
+	}
+	return false
 }
 
 // couldBeBareRow reports whether record i, which looks like a title padded with
@@ -49,7 +80,7 @@ func (g grid) couldBeBareRow(i int) bool {
 	if !g.fits(g.records[i]) || g.records[i].isComment() || g.afterGap[i+1] {
 		return false
 	}
-	_, words, _ := g.tally(g.records[i])
+	_, words, _ := g.records[i].tally(g.numeric)
 	return words == 0
 }
 
@@ -221,6 +252,6 @@ func (g grid) isDamagedRow(r record) bool {
 	if !g.fits(r) {
 		return false
 	}
-	numbers, words, gaps := g.tally(r)
+	numbers, words, gaps := r.tally(g.numeric)
 	return numbers > words+gaps
 }

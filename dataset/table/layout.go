@@ -16,9 +16,12 @@ import (
 // layout is what the start of a file shows about the table in it.
 type layout struct {
 	separator byte
+	inCells   bool
+	sample    []byte   // a row with every cell, which shows where aligned columns lie
 	decimal   byte     // 0 leaves it to each column
 	width     int      // the number of columns
 	numeric   []bool   // which columns hold mostly numbers
+	text      []bool   // and which mostly words
 	names     []string // nil without a header
 	firstLine int      // the data starts here
 	notes     notes
@@ -42,7 +45,7 @@ func detectLayout(head []line, options Options) (layout, error) {
 		return layout{}, &FormatError{Reason: "there are no rows of data"}
 	}
 	g := newGrid(r)
-	l := layout{separator: r.separator, decimal: byte(options.Decimal), width: len(g.numeric), numeric: g.numeric}
+	l := layout{separator: r.separator, inCells: r.inCells, decimal: byte(options.Decimal), width: len(g.numeric), numeric: g.numeric, text: g.text}
 	top, isHeader, err := g.findTop(options.Header)
 	if err != nil {
 		return l, err
@@ -50,10 +53,12 @@ func detectLayout(head []line, options Options) (layout, error) {
 	if err := g.checkTitles(top, isHeader); err != nil {
 		return l, err
 	}
-	if top > 0 {
-		l.notes.addSkipped("a title", g.records[0].line, top)
-	}
+	l.notes.addRun("left out %s as a title", run{g.records[0].line, top})
 	first := g.records[top]
+	l.sample = first.text
+	if i := slices.IndexFunc(g.records[top:], func(row record) bool { return row.extent() == l.width && row.numbers() > 0 }); i >= 0 {
+		l.sample = g.records[top+i].text
+	}
 	if isHeader {
 		if options.Header == DetectHeader && slices.ContainsFunc(first.cells, isNumber) {
 			l.notes.add("took line %d as the header, although it has numbers", first.number)
@@ -85,6 +90,7 @@ func (l *layout) takeHeader(names [][]byte, header record) error {
 type grid struct {
 	reading
 	numeric []bool // which columns hold mostly numbers
+	text    []bool // which mostly words
 	filled  []bool // which hold anything
 }
 
@@ -94,7 +100,7 @@ func newGrid(r reading) grid {
 	for _, row := range rows {
 		width = max(width, row.extent())
 	}
-	g := grid{reading: r, numeric: make([]bool, width), filled: make([]bool, width)}
+	g := grid{reading: r, numeric: make([]bool, width), text: make([]bool, width), filled: make([]bool, width)}
 	for j := range width {
 		numbers, words := 0, 0
 		// The upper half may be titles and header.
@@ -106,7 +112,7 @@ func newGrid(r reading) grid {
 				words++
 			}
 		}
-		g.numeric[j] = numbers > 0 && numbers >= words
+		g.numeric[j], g.text[j] = numbers > 0 && numbers >= words, words > numbers
 	}
 	return g
 }
@@ -116,11 +122,11 @@ func (g grid) fits(r record) bool {
 	return len(r.cells) >= len(g.numeric) && r.extent() <= g.width
 }
 
-// tally counts what a record that fits has in the numeric columns.
-func (g grid) tally(r record) (numbers, words, gaps int) {
-	for j, numeric := range g.numeric {
+// tally counts what a record has in the numeric columns.
+func (r record) tally(numeric []bool) (numbers, words, gaps int) {
+	for j := range min(len(numeric), len(r.cells)) {
 		switch {
-		case !numeric:
+		case !numeric[j]:
 		case isNumber(r.cells[j]):
 			numbers++
 		case isWord(r.cells[j]):
@@ -161,7 +167,7 @@ func (g grid) couldBeNames(r record) bool {
 	if !g.fits(r) {
 		return false
 	}
-	numbers, words, gaps := g.tally(r)
+	numbers, words, gaps := r.tally(g.numeric)
 	if numbers+words+gaps == 0 {
 		return slices.ContainsFunc(r.cells, isWord)
 	}
@@ -179,7 +185,7 @@ func isFraction(cell []byte) bool {
 func (g grid) firstData() int {
 	for i, r := range g.records {
 		if g.fits(r) && !g.isTitle(r) {
-			if numbers, words, gaps := g.tally(r); words == 0 && numbers > gaps {
+			if numbers, words, gaps := r.tally(g.numeric); words == 0 && numbers > gaps {
 				return i
 			}
 		}

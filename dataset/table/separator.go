@@ -12,21 +12,26 @@ import (
 // reading is the start of a file, split at one separator.
 type reading struct {
 	separator byte
+	inCells   bool
 	records   []record     // without the empty ones
 	afterGap  []bool       // whether an empty row comes before each record
 	fault     *FormatError // the first record that could not be split
-	width     int          // the usual number of cells
+	width     int          // the number of cells in a row
+	uneven    int          // the rows that were brought to that width
 }
 
-func newReading(head []line, separator byte) reading {
-	r := reading{separator: separator}
-	records := splitter{lines: &lineReader{queued: head}, separator: separator}
+func newReading(head []line, separator byte, inCells bool) reading {
+	r := reading{separator: separator, inCells: inCells}
+	records := splitter{lines: &lineReader{queued: head}, separator: separator, inCells: inCells}
 	for gap := false; ; {
 		next, err := records.next()
 		switch {
 		case errors.Is(err, io.EOF):
 			r.width = usualWidth(r.records)
+			r.evenOut()
 			return r
+		case next.isRule():
+			continue
 		case err != nil:
 			// A title may misuse quotes. Among the data, the fault is met again and reported.
 			if r.fault == nil {
@@ -44,30 +49,6 @@ func newReading(head []line, separator byte) reading {
 	}
 }
 
-// usualWidth returns the length of row that accounts for most cells. Counting
-// cells, not rows, lets a short table outweigh a long title.
-func usualWidth(records []record) int {
-	rows := map[int]int{}
-	for _, r := range records {
-		if !r.isComment() {
-			rows[len(r.cells)]++
-		}
-	}
-	if len(rows) == 0 && len(records) > 0 {
-		// Every row starts with "#", so they are not comments.
-		return len(records[len(records)-1].cells)
-	}
-	// One row's length is no evidence, but it breaks ties: the first long row wins.
-	weight := func(width int) int { return max(2*(rows[width]-1)*width, min(rows[width]*width, 2)) }
-	usual := 1
-	for _, r := range records {
-		if weight(len(r.cells)) > weight(usual) {
-			usual = len(r.cells)
-		}
-	}
-	return usual
-}
-
 // body returns the records from the first one of the usual width.
 func (r reading) body() []record {
 	start := slices.IndexFunc(r.records, func(row record) bool { return len(row.cells) == r.width && !row.isComment() })
@@ -83,6 +64,12 @@ func (r reading) body() []record {
 func (r reading) startsWithNames() bool {
 	body := r.body()
 	return len(body) > 0 && !slices.ContainsFunc(body[0].cells, isNumber)
+}
+
+// convinces reports whether the separator is unlikely to be mere punctuation, as commas often are.
+func (r reading) convinces() bool {
+	body := r.body()
+	return r.separator != ',' || r.startsWithNames() && (len(body) == len(r.records) || body[len(body)/2].numbers() > 0)
 }
 
 // score is higher the more the reading looks like a table: rows of one length,
@@ -104,11 +91,14 @@ func (r reading) score() float64 {
 	if r.width < 2 || regular == 0 || (r.separator == spaces && numberBytes == 0) {
 		return 0
 	}
-	score := float64(regular)/float64(len(r.records)) + float64(numberBytes)/float64(allBytes)
-	if r.startsWithNames() {
-		score += 0.25
+	score := (float64(regular)-float64(r.uneven)/2)/float64(len(r.records)) + float64(numberBytes)/float64(allBytes)
+	switch {
+	case !r.startsWithNames():
+		return score
+	case len(body) > 1 && body[1].numbers() > 0:
+		return score + 1 // a header: it outweighs the numbers that splitting a cell such as 1;2;3 would gain
 	}
-	return score
+	return score + 0.25
 }
 
 // separatorLine matches the first line with which Excel can be told the separator.
@@ -123,21 +113,29 @@ func chooseReading(head []line, options Options) (reading, error) {
 		}
 	}
 	if separator != 0 {
-		return newReading(head, separator), nil
+		return newReading(head, separator, false), nil
 	}
 
-	single := newReading(head, noSeparator)
+	single := newReading(head, noSeparator, false)
 	best, bestScore := single, 0.0
 	var fault *FormatError
+	occurs := func(text ...byte) bool {
+		return slices.ContainsFunc(head, func(l line) bool { return bytes.Contains(l.text, text) })
+	}
 	for _, separator := range []byte("\t;|, ") {
 		// Spaces occur in most tables, so they separate only where nothing else does.
-		if separator == spaces && bestScore > 0 && (best.separator != ',' || best.startsWithNames()) {
+		if separator == spaces && bestScore > 0 && best.convinces() {
 			continue
 		}
-		if !slices.ContainsFunc(head, func(l line) bool { return bytes.IndexByte(l.text, separator) >= 0 }) {
+		if !occurs(separator) {
 			continue
 		}
-		candidate := newReading(head, separator)
+		candidate := newReading(head, separator, false)
+		if occurs(separator, ' ') {
+			if other := newReading(head, separator, true); other.score() > candidate.score() {
+				candidate = other
+			}
+		}
 		if len(candidate.records) == 0 && candidate.fault == nil {
 			return candidate, nil // the file has nothing but separators
 		}

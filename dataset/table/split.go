@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"slices"
 	"unicode"
 	"unicode/utf8"
 )
@@ -27,6 +29,7 @@ type record struct {
 type splitter struct {
 	lines     *lineReader
 	separator byte
+	inCells   bool // the separator also occurs inside cells: see isInside
 
 	lastLine int
 	cells    [][]byte
@@ -45,7 +48,7 @@ func (s *splitter) next() (record, error) {
 // split returns the record that starts with l, which is the line read last.
 func (s *splitter) split(l line) (_ record, err error) {
 	s.cells, s.lastLine = s.cells[:0], l.number
-	if s.separator == spaces || bytes.IndexByte(l.text, '"') >= 0 {
+	if s.separator == spaces || s.inCells || bytes.IndexByte(l.text, '"') >= 0 {
 		err = s.splitQuoted(&l)
 	} else {
 		s.splitPlain(l.text)
@@ -107,14 +110,25 @@ func (s *splitter) skipPadding(text []byte) []byte {
 }
 
 func (s *splitter) cellEnd(text []byte) int {
-	end := bytes.IndexByte(text, s.separator)
+	for end, b := range text {
+		if b == s.separator && !s.isInside(text, end) || b == '\t' && s.separator == spaces {
+			return end
+		}
+	}
+	return len(text)
+}
+
+// isInside reports whether the separator at text[i] is a part of its cell's text:
+// the one space in "New York" between aligned columns, or the comma in "Korea, Rep.".
+func (s *splitter) isInside(text []byte, i int) bool {
+	if !s.inCells || i == 0 || i+1 == len(text) {
+		return false
+	}
 	if s.separator == spaces {
-		end = bytes.IndexAny(text, " \t")
+		return text[i+1] > ' '
 	}
-	if end < 0 {
-		return len(text)
-	}
-	return end
+	const longestNumber = 40
+	return text[i+1] == ' ' && (i > longestNumber || isWord(trim(text[:i])))
 }
 
 // unquote copies a cell up to its closing quote, reading more lines if it must,
@@ -167,6 +181,41 @@ func (r record) extent() int {
 func (r record) isComment() bool {
 	text := trim(r.text)
 	return (bytes.HasPrefix(text, []byte("#")) && isWord(r.cells[0])) || bytes.HasPrefix(text, []byte("```"))
+}
+
+// Ruled lines hold nothing but strokes, which are longer than the dash of a missing value.
+var (
+	onlyStrokes = regexp.MustCompile(`^[-=_~*+.:|,;\s─-╿]+$`)
+	longStroke  = regexp.MustCompile(`[-=_─━═]{3}|[~*.]{5}|(- ){4}-|:-|-:|^\|-+\|`)
+)
+
+// isRule reports whether the record is a ruled line, as Markdown and database shells draw them.
+func (r record) isRule() bool {
+	isAlphanumeric := func(c rune) bool { return unicode.IsLetter(c) || unicode.IsDigit(c) } // which spares most rows the patterns
+	return !bytes.ContainsFunc(r.text, isAlphanumeric) && onlyStrokes.Match(r.text) && longStroke.Match(r.text)
+}
+
+// numbers counts the cells that are numbers.
+func (r record) numbers() (n int) {
+	for _, cell := range r.cells {
+		if isNumber(cell) {
+			n++
+		}
+	}
+	return n
+}
+
+// resized returns the record's first cells, with empty ones for any that it lacks.
+func (r record) resized(width int) record {
+	r.cells = append(r.cells[:min(width, len(r.cells))], make([][]byte, max(0, width-len(r.cells)))...)
+	return r
+}
+
+// endsInRemark reports whether what follows the first cells starts with a text.
+// A number there would rather be a value that a stray separator has pushed out.
+func (r record) endsInRemark(width int) bool {
+	i := slices.IndexFunc(r.cells[width:], func(cell []byte) bool { return len(cell) > 0 })
+	return i < 0 || !isNumber(r.cells[width+i])
 }
 
 func (r record) clone() record {

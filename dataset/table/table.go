@@ -1,6 +1,6 @@
 // Package table reads tables as people save them: separated by commas,
 // semicolons, tabs, bars or spaces, with decimal points or commas, with or
-// without a header, and with titles and empty rows around the data.
+// without a header, and with titles, ruled lines and footers around the data.
 //
 // The reader works out the layout from the start of the file. What it leaves
 // out or assumes goes in the table's Notes. Where a file can be read in two
@@ -9,6 +9,7 @@
 package table
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -127,7 +128,7 @@ func read(r io.Reader, options Options) ([]*cells.Column, notes, error) {
 	}
 	input.replay(head, found.firstLine)
 	b := newBuilder(found, options.Verbatim)
-	if err := b.addAll(&splitter{lines: input, separator: found.separator}); err != nil {
+	if err := b.addAll(&splitter{lines: input, separator: found.separator, inCells: found.inCells}); err != nil {
 		return nil, nil, err
 	}
 	columns, err := b.finish()
@@ -139,11 +140,25 @@ type notes []string
 
 func (n *notes) add(format string, args ...any) { *n = append(*n, fmt.Sprintf(format, args...)) }
 
-// addSkipped notes lines that were left out, by the first of them and their count.
-func (n *notes) addSkipped(what string, first line, count int) {
-	more := ""
-	if count > 1 {
-		more = fmt.Sprintf(" and %d more", count-1)
+// A run is some lines of one kind, known by the first of them and their count.
+type run struct {
+	first line
+	count int
+}
+
+func (r *run) add(l line) {
+	if r.count++; r.count == 1 {
+		r.first = line{l.number, bytes.Clone(l.text)}
 	}
-	n.add("left out line %d (%s)%s as %s", first.number, cells.Quote(string(first.text)), more, what)
+}
+
+// addRun notes any such lines, which take the place of the format's %s.
+func (n *notes) addRun(format string, r run) {
+	lines := fmt.Sprintf("line %d (%s)", r.first.number, cells.Quote(string(r.first.text)))
+	if r.count > 1 {
+		lines += fmt.Sprintf(" and %d more", r.count-1)
+	}
+	if r.count > 0 {
+		n.add(format, lines)
+	}
 }

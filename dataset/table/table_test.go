@@ -98,6 +98,18 @@ func TestFormsOfOneTable(t *testing.T) {
 		"comments":             {"# one, two\n# three\n" + clean, "title"},
 		"comment among rows":   {"a,b\n1.5,2\n# checked\n-3,4.25\n5,6\n", `line 3 ("# checked") as a comment`},
 		"code fence":           {"```csv\n" + clean + "```\n", "comment"},
+		"footer with commas":   {clean + "Source: survey, 2024\n", "as a footer"},
+		"long footer":          {clean + "\nIn tonnes, as of May, by port\n1) estimated\n", "and 1 more as a footer"},
+		"aligned footer":       {"a b\n1.5 2\n-3 4.25\n5 6\nFigures for 2020 are provisional\n", "as a footer"},
+		"Markdown":             {"| a | b |\n|:-|-:|\n| 1.5 | 2 |\n| -3 | 4.25 |\n| 5 | 6 |\n", "ruled line"},
+		"MySQL":                {"+---+---+\n| a | b |\n+---+---+\n| 1.5 | 2 |\n| -3 | 4.25 |\n| 5 | 6 |\n+---+---+\n3 rows in set\n", "footer"},
+		"psql":                 {" a | b\n---+---\n 1.5 | 2\n -3 | 4.25\n 5 | 6\n(3 rows)\n", "footer"},
+		"underlined":           {"Table 1\n=======\na    b\n---  ---\n1.5  2\n-3   4.25\n5    6\n────────\n", "ruled line"},
+		"one remark":           {"a,b\n1.5,2\n-3,4.25,see page 4\n5,6\n", `the remark after the last column in line 3`},
+		"first row's remark":   {"a b\n1.5 2 # as of 2020\n-3 4.25\n5 6\n", "remark"},
+		"all remarked":         {"a b\n1.5 2 ! one\n-3 4.25 ! two\n5 6 ! three\n", "and 2 more"},
+		"remark in a cell":     {"a,b\n1.5,2 # checked\n-3,4.25\n5,6\n", "remark"},
+		"mostly remarks":       {"a b\n1.5 2 est\n-3 4.25 est\n5 6\n", "and 1 more"},
 		"footer":               {clean + "\nSource: survey\n", `line 6 ("Source: survey") as a footer`},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -154,6 +166,33 @@ func TestLayouts(t *testing.T) {
 		{text: "\"a\" \"b\"\n\"1\" 5 6\n\"2\" 7 8\n", want: "x1[1 2] a[5 7] b[6 8]", note: "row names"},
 		{text: "a\tb\nr1\t5\t6\nr2\t7\t8\n", want: `x1["r1" "r2"] a[5 7] b[6 8]`, note: "row names"},
 
+		// Rows that leave out their last cells.
+		{text: "a,b,c\n1,2,3\n\n4,5\n6,7,8\n", want: "a[1 4 6] b[2 5 7] c[gap in 2 of 3]", note: `last cells of line 4 ("4,5") as empty`},
+		{text: "a;b;c\n1;2;\n3;4\n5;6\n7;8\n", want: "a[1 3 5 7] b[2 4 6 8] c[gap in 1 of 4]", note: "last cells"},
+		{text: "a,b,c\n1,2\n3,4\n", want: "a[1 3] b[2 4] c[gap in 1 of 2]", note: "last cells"},
+		{text: "n,a\nann,1\nbob,2\ncy", want: `n["ann" "bob" "cy"] a[gap in 3 of 3]`, note: "last cells"},
+		{text: "f,k,why\nu,cat\nv,dog\nw,cat,dim\nx,dog\n", want: `f["u" "v" "w" "x"] k["cat" "dog" "cat" "dog"] why[gap in 1 of 4]`, note: "last cells"},
+		{text: "y   jan  feb\n1   1.5  2.5\n2   3.5  4.5\n3   5.5\n", want: "y[1 2 3] jan[1.5 3.5 5.5] feb[gap in 3 of 3]", note: "last cells"},
+
+		// Footers, and last rows that are none.
+		{text: "n,a,b\nx,1,2\ny,3,4\n\nTown office\n", want: `n["x" "y"] a[1 3] b[2 4]`, note: "footer"},
+		{text: "n,a,b\nx,1,2\ny,3,4\n* not yet final,,\n", want: `n["x" "y"] a[1 3] b[2 4]`, note: "footer"},
+		{text: "n,a\nx,1\ny,3\nSource: census,2021\n", want: `n["x" "y"] a[1 3]`, note: "footer"},
+		{text: "n,k\nx,u\ny,v\n\nFrom the census\n", want: `n["x" "y"] k["u" "v"]`, note: "footer"},
+		{text: "n,a\nx,1\nAlien: the return,3\n", want: `n["x" "Alien: the return"] a[1 3]`},
+		{text: "n,a\nx,1\ny,2\nIsle of Man,NA\n", want: `n["x" "y" "Isle of Man"] a[gap in 3 of 3]`},
+		{text: "a,b\n1,2\n-,-\n3,4\n", want: `a["1" "-" "3"] b["2" "-" "4"]`},
+
+		// A separator that also occurs inside the cells.
+		{text: "town      mean rent\nNew York  5\nOslo      6\n", want: `town["New York" "Oslo"] mean rent[5 6]`},
+		{text: "name        a\nSmith, Ann  5\nLee, Bo     6\n", want: `name["Smith, Ann" "Lee, Bo"] a[5 6]`},
+		{text: "land,a\nKorea, Rep.,5\nChad,6\nPeru,7\n", want: `land["Korea, Rep." "Chad" "Peru"] a[5 6 7]`},
+		{text: "day,a\nMay 1, 2020,5\nMay 2, 2020,6\n", want: `day["May 1, 2020" "May 2, 2020"] a[5 6]`},
+		{text: "n a\nAnn Lee 30\nBo Kim 41\nCy 22\n", want: `n["Ann Lee" "Bo Kim" "Cy"] a[30 41 22]`, note: "as a part of their cell in line 2"},
+		{text: "a,b\n1,good\n2,good,cheap\n3,bad\n", want: `a[1 2 3] b["good" "good,cheap" "bad"]`, note: "as a part of their cell in line 3"},
+		{text: "a;list\n1;20,30,40,50\n2;30,40,50,60\n", want: `a[1 2] list["20,30,40,50" "30,40,50,60"]`},
+		{text: "a,list\n1,20|30|40|50\n2,30|40|50|60\n", want: `a[1 2] list["20|30|40|50" "30|40|50|60"]`},
+
 		// A single column.
 		{text: "loss\n0.5\n2\n", want: "loss[0.5 2]"},
 		{text: "my loss\n0,5\n2,25\n", want: "my loss[0.5 2.25]"},
@@ -195,6 +234,9 @@ func TestLayouts(t *testing.T) {
 		{"2019,2020\n1,2\n", table.Options{Header: table.WithHeader}, "2019[1] 2020[2]", ""},
 		{"a,1\n2,3\n4,5\n", table.Options{Header: table.NoHeader}, `x1["a" "2" "4"] x2[1 3 5]`, ""},
 		{"ann,\nbob,3\ncy,5\n", table.Options{Header: table.NoHeader}, `x1["ann" "bob" "cy"] x2[gap in 1 of 3]`, ""},
+		{"a;b;c\n1;2;\n3;4\n5;6\n", table.Options{Header: table.WithHeader}, "a[1 3 5] b[2 4 6] c[gap in 1 of 3]", "last cells"},
+		{"n,2019\nx,n.a.\ny,2\nz,3\n", table.Options{Header: table.WithHeader}, `n["x" "y" "z"] 2019["n.a." "2" "3"]`, ""},
+		{"red,big\nred,small\n", table.Options{Header: table.NoHeader}, `x1["red" "red"] x2["big" "small"]`, ""},
 		{"9,9\n\na,b\n1,2\n", table.Options{Skip: 2}, "a[1] b[2]", ""},
 	} {
 		t.Run(c.text, func(t *testing.T) {
@@ -210,33 +252,36 @@ func TestRefusals(t *testing.T) {
 	var zipped bytes.Buffer
 	require.NoError(t, gzip.NewWriter(&zipped).Close())
 	for name, c := range map[string]struct{ text, message, option string }{
-		"empty":               {" \n\n", "t.csv: the file is empty", ""},
-		"header only":         {"a,b\n", "no rows", ""},
-		"separators only":     {",,\n,,\n", "no rows", ""},
-		"gzip":                {zipped.String(), "not a text table", ""},
-		"workbook":            {"PK\x03\x04\x14\x00\x06\x00", "save a workbook as CSV", ""},
-		"Latin-1 name":        {"Gr\xf6\xdfe,b\n1,2\n", "save the file as UTF-8", ""},
-		"short row":           {"a,b,c\n1,2,3\n\n4,5\n6,7,8\n", "line 4: row 2 has 2 cells, but the table has 3 columns", ""},
-		"long row":            {"a,b\n1,2\n1,234,5\n6,7\n", "line 3: row 2 has 3 cells", ""},
-		"comma out of quotes": {"a,b\n\"1,5\",1\n\"2,5\",2\n3,5,4\n", "line 4: row 3 has 3 cells", ""},
-		"text among rows":     {"a,b\n1,2\noops\n6,7\n", "line 3: row 2 has 1 cell", ""},
-		"cut last row":        {"n,a\nann,1\nbob,2\ncy", "line 4: row 3 has 1 cell", ""},
-		"open quote":          {"a,b\n1,\"2\n3,4\n", "line 2: the quote that opens cell 2 is never closed", ""},
-		"open quote on top":   {"a,\"b\n1.5,2\n3.5,4\n", "line 1: the quote that opens cell 2", ""},
-		"after a quote":       {"a,b\n1,2\n\"3\"4,5\n", "line 3: cell 1 goes on", ""},
-		"quote in row 1":      {"\"a\"x,1\nb,2.5\nc,3.5\n", "line 1: cell 1 goes on", ""},
-		"unquoted commas":     {"a,b\n1,5,2,5\n3,5,4,5\n", "has 2 cells, but the rows below have 4", "Skip"},
-		"one such column":     {"a,b\n1,2,5\n2,4,5\n", "has 2 cells, but the rows below have 3", "Skip"},
-		"short first row":     {"1,2\n3,4,5\n6,7,8\n", "line 1", "Skip"},
-		"rows above names":    {"1.5,x\nfoo,bar\n1,2\n3,4\n5,6\n", "could be a row of data", "Skip"},
-		"bad first row":       {"1.5,abc,3\n1,2,3\n4,5,6\n", "could be the header or a row", "Header"},
-		"bare first row":      {"ann,\nbob,3\ncy,5\n", "could be a title or a row", "Header"},
-		"years":               {"land,1990,2000,2005\nA,1,2,3\nB,4,5,6\n", "could be the header", "Header"},
-		"shuffled index":      {",source,target\n7,b,c\n3,c,d\n", "could be the header", "Header"},
-		"column numbers":      {"0,1,2\n0.5,3.5,1.5\n2,7,1\n", "could be the header", "Header"},
-		"wavelengths":         {"400,410,420,430\n0.5,3.5,1.5,1\n", "could be the header", "Header"},
-		"long line":           {strings.Repeat("x", 17<<20), "limit of 16 MiB", ""},
-		"many columns":        {strings.Repeat("1,", 100_001), "limit of 100000 columns", ""},
+		"empty":                {" \n\n", "t.csv: the file is empty", ""},
+		"header only":          {"a,b\n", "no rows", ""},
+		"separators only":      {",,\n,,\n", "no rows", ""},
+		"gzip":                 {zipped.String(), "not a text table", ""},
+		"workbook":             {"PK\x03\x04\x14\x00\x06\x00", "save a workbook as CSV", ""},
+		"Latin-1 name":         {"Gr\xf6\xdfe,b\n1,2\n", "save the file as UTF-8", ""},
+		"shifted short row":    {"a,n,c\n1,x,3\n\ny,5\n6,z,8\n7,z,9\n8,z,1\n", "line 4: row 2 has 2 cells, but the table has 3 columns", ""},
+		"blank in aligned row": {"a    b    c\n1.5  2.5  3.5\n4.5       5.5\n6.5  7.5  8.5\n", "line 3: row 2 has 2 cells", ""},
+		"two texts to join":    {"n,a,b\n1,u,v\n2,u,v,w\n3,u,v\n", "line 3: row 2 has 4 cells", ""},
+		"a number to join":     {"n,a\nu,1\nv,1,234\nw,3\n", "line 3: row 2 has 3 cells", ""},
+		"all text":             {"u,red,big\nv,blue,small\nw,red,small\n", "could be the header or a row", "Header"},
+		"long row":             {"a,b\n1,2\n1,234,5\n6,7\n", "line 3: row 2 has 3 cells", ""},
+		"comma out of quotes":  {"a,b\n\"1,5\",1\n\"2,5\",2\n3,5,4\n", "line 4: row 3 has 3 cells", ""},
+		"text among rows":      {"a,b\n1,2\noops\n6,7\n", "line 3: row 2 has 1 cell", ""},
+		"open quote":           {"a,b\n1,\"2\n3,4\n", "line 2: the quote that opens cell 2 is never closed", ""},
+		"open quote on top":    {"a,\"b\n1.5,2\n3.5,4\n", "line 1: the quote that opens cell 2", ""},
+		"after a quote":        {"a,b\n1,2\n\"3\"4,5\n", "line 3: cell 1 goes on", ""},
+		"quote in row 1":       {"\"a\"x,1\nb,2.5\nc,3.5\n", "line 1: cell 1 goes on", ""},
+		"unquoted commas":      {"a,b\n1,5,2,5\n3,5,4,5\n", "has 2 cells, but the rows below have 4", "Skip"},
+		"one such column":      {"a,b\n1,2,5\n2,4,5\n", "has 2 cells, but the rows below have 3", "Skip"},
+		"short first row":      {"1,2\n3,4,5\n6,7,8\n", "line 1", "Skip"},
+		"rows above names":     {"1.5,x\nfoo,bar\n1,2\n3,4\n5,6\n", "could be a row of data", "Skip"},
+		"bad first row":        {"1.5,abc,3\n1,2,3\n4,5,6\n", "could be the header or a row", "Header"},
+		"bare first row":       {"ann,\nbob,3\ncy,5\n", "could be a title or a row", "Header"},
+		"years":                {"land,1990,2000,2005\nA,1,2,3\nB,4,5,6\n", "could be the header", "Header"},
+		"shuffled index":       {",source,target\n7,b,c\n3,c,d\n", "could be the header", "Header"},
+		"column numbers":       {"0,1,2\n0.5,3.5,1.5\n2,7,1\n", "could be the header", "Header"},
+		"wavelengths":          {"400,410,420,430\n0.5,3.5,1.5,1\n", "could be the header", "Header"},
+		"long line":            {strings.Repeat("x", 17<<20), "limit of 16 MiB", ""},
+		"many columns":         {strings.Repeat("1,", 100_001), "limit of 100000 columns", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := read(c.text, table.Options{})
@@ -245,6 +290,13 @@ func TestRefusals(t *testing.T) {
 			assert.ErrorContains(t, err, c.message)
 			assert.Equal(t, c.option, format.Option)
 		})
+	}
+}
+
+func TestHeaderOptionNeverDiscardsTheHeader(t *testing.T) {
+	for _, header := range []string{"a,b", "a b c", "size, in cm, b, c"} {
+		_, err := read(header+"\n1,5,2\n3,9,4\n8,1,1\n", table.Options{Header: table.WithHeader})
+		assert.ErrorContains(t, err, "line 1", header)
 	}
 }
 
@@ -329,11 +381,11 @@ func FuzzRead(f *testing.F) {
 // Files made of the pieces that detection cares about reach further than random bytes do.
 func TestJumbledFiles(t *testing.T) {
 	pieces := []string{
-		",", ",", ",", ";", "\t", " ", "|", "\n", "\n", "\n", "\n", "\r", `"`, "#", "# ", "```", "sep=;",
+		",", ",", ",", ";", "\t", " ", "|", "\n", "\n", "\n", "\n", "\r", `"`, "#", "# ", "---", ", ", "  ", "Source:", "```", "sep=;",
 		"0", "1", "2", "1.5", "1,234", "2020", "a", "b", "NA", "Total", "\xff",
 	}
 	rng := rand.New(rand.NewPCG(1, 2))
-	for range 2000 {
+	for range 5000 {
 		var text strings.Builder
 		for range rng.IntN(24) {
 			text.WriteString(pieces[rng.IntN(len(pieces))])

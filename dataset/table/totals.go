@@ -20,7 +20,7 @@ func (b *builder) checkTotals() {
 	sums := 0
 	for _, c := range b.columns {
 		switch value, kind := c.At(last); {
-		case kind != cells.Number || value == 0 || c.RowNames:
+		case kind != cells.Number || c.RowNames || value == 0 && c.sumsTo(last, 0):
 		case c.sumsTo(last, value):
 			sums++
 		case label == "":
