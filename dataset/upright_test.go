@@ -83,3 +83,16 @@ func TestTurnUprightFollowsTheAnnotatedSizes(t *testing.T) {
 	_, err := asShown.Image()
 	require.ErrorContains(t, err, "is 3×2 pixels, but its annotations are for 2×3")
 }
+
+func TestOrientationAsALongAndAfterFillBytes(t *testing.T) {
+	want := shadesUpright(t, photo(t, exifOf(binary.BigEndian, 6), 0, 0))
+	long := exifOf(binary.BigEndian, 0)
+	long[len(long)-9], long[len(long)-1] = 4, 6
+	require.Equal(t, want, shadesUpright(t, photo(t, long, 0, 0)))
+
+	filled := photo(t, exifOf(binary.LittleEndian, 6), 0, 0)
+	file, err := os.ReadFile(filled.File)
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(filled.File, bytes.Replace(file, []byte("\xff\xe1"), []byte("\xff\xff\xff\xe1"), 1), 0o600))
+	require.Equal(t, want, shadesUpright(t, filled))
+}

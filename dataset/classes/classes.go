@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"path/filepath"
 	"slices"
 
 	"github.com/go-spl/spl/dataset"
@@ -20,9 +21,10 @@ import (
 // maxDepth bounds the folders within a class, and ends a cycle of links.
 const maxDepth = 16
 
-// ReadFolders reads the images in dir/SPLIT/CLASS, or in dir/CLASS if no folder
-// in dir is named like a split (train, val, test and the like). The split may
-// be "" unless there are several. Folders within a class are searched too.
+// ReadFolders reads the images in dir/SPLIT/CLASS, dir/CLASS/SPLIT or dir/CLASS.
+// Splits are folders with names such as train, val_images and "Test Data", and any
+// beside them that hold the same classes. The split may be "" unless there are
+// several. Folders within a class are searched too.
 //
 // The classes are the folders of all the splits, sorted by name as torchvision
 // sorts them. An example's ID is its path from dir, without the extension.
@@ -31,22 +33,36 @@ func ReadFolders(dir, split string) (*dataset.Set, error) {
 	if root.Err != nil {
 		return nil, root.Err
 	}
-	splits := splitFolders(root)
+	splits, within := reading.SplitFolders(root), []string(nil)
+	if len(splits) == 0 {
+		within = commonFolders(root)
+	}
+	splitLast := within != nil && !slices.ContainsFunc(within, func(name string) bool { return reading.Role(name) == "" })
+	if splitLast {
+		splits = within
+	}
 	split, err := reading.PickSplit(dir, split, splits)
 	if err != nil {
 		return nil, err
 	}
-	folder, names := root, root.Folders
-	if split != "" {
-		folder, names = root.Sub(split), classFolders(root, splits)
-	}
 	set := &dataset.Set{Source: dir, Split: split, Format: dataset.ClassFolders}
+	folder, names := root, root.Folders
+	if split == "" && len(within) > 1 {
+		reading.Note(set, "took "+reading.Some(names)+" as the classes; if they are splits, name them train and test, as each holds the same folders", within)
+	} else if split != "" && !splitLast {
+		folder, names = root.Sub(split), classFolders(root, splits)
+		reading.Note(set, "left out folders that are no split of these classes", slices.DeleteFunc(slices.Clone(root.Folders), func(name string) bool { return slices.Contains(splits, name) }))
+	}
 	index := reading.SetClasses(set, names)
 	var paths, empty, others []string
 	for _, name := range folder.Folders {
-		before := set.Len()
-		err := walk(folder.Sub(name), path.Join(split, name), maxDepth, func(relative, file string) {
-			if !picture.IsImage(file) {
+		before, class := set.Len(), folder.Join(name)
+		if splitLast {
+			class = filepath.Join(class, split)
+		}
+		relative, _ := filepath.Rel(dir, class) // which lies in dir
+		err := walk(reading.List(class), filepath.ToSlash(relative), maxDepth, func(relative, file string) {
+			if !picture.Holds(file) {
 				others = append(others, relative)
 				return
 			}
@@ -72,11 +88,15 @@ func ReadFolders(dir, split string) (*dataset.Set, error) {
 	return set, nil
 }
 
-// splitFolders asks for folders within, since "train" is also a class of vehicle.
-func splitFolders(root reading.Folder) []string {
-	return slices.DeleteFunc(slices.Clone(root.Folders), func(name string) bool {
-		return reading.Role(name) == "" || len(root.Sub(name).Folders) == 0
-	})
+// commonFolders returns the folders that each of root's holds, if they hold nothing else.
+func commonFolders(root reading.Folder) (names []string) {
+	for _, sub := range root.Subs() {
+		if len(root.Folders) < 2 || len(sub.Images()) > 0 || names != nil && !slices.Equal(names, sub.Folders) || sub.Folders == nil {
+			return nil
+		}
+		names = sub.Folders
+	}
+	return names
 }
 
 func classFolders(root reading.Folder, splits []string) []string {

@@ -25,6 +25,7 @@ type ListOptions struct {
 	// Label is the column of the classes. By default it is the one named label,
 	// class, category or target; or else the first with "label" or "class" in its
 	// name, with a note if there are several; or else the other of two columns.
+	// Without any of those, columns of 0 and 1 are taken as one for each class.
 	Label string
 
 	// Table settles what the file's layout leaves ambiguous.
@@ -37,8 +38,9 @@ const splitColumn = "split"
 // only the rows of the given split are taken, which may be "" unless there are several.
 //
 // Paths start from the table's folder, or from a folder there that is named
-// images or like the table; their extensions may be left out. The classes are
-// the sorted labels of all the rows, in numerical order if they are numbers. An
+// images or like the table; their extensions may be left out. Images that are
+// not there, as when the paths are another machine's, are looked for by name. The
+// classes are the sorted labels of all the rows, in numerical order if they are numbers. An
 // example's ID is its path as listed, without the extension.
 func ReadList(file, split string, options ListOptions) (*dataset.Set, error) {
 	list, err := readList(file, options)
@@ -61,9 +63,13 @@ func ReadList(file, split string, options ListOptions) (*dataset.Set, error) {
 		return nil, fmt.Errorf("%s lists images more than once (%d): %s; a list of classes has one row for each image, and tables of boxes are not read",
 			file, len(repeated), reading.Some(repeated))
 	}
-	locate := findImages(file, split, paths)
+	files, locate := make([]string, len(paths)), findImages(file, split, paths)
 	for i, name := range paths {
-		set.Examples[i].File = locate(name)
+		files[i] = locate(name)
+	}
+	reading.Locate(set, filepath.Dir(file), paths, files)
+	for i := range files {
+		set.Examples[i].File = files[i]
 	}
 	identify(set, paths)
 	return set, nil
@@ -128,13 +134,7 @@ func readList(file string, options ListOptions) (*list, error) {
 	if l.paths, err = t.Labels(fileColumn); err != nil {
 		return nil, err
 	}
-	labelColumn := options.Label
-	if labelColumn == "" {
-		if labelColumn, err = l.findLabelColumn(t, fileColumn); err != nil {
-			return nil, err
-		}
-	}
-	if l.labels, err = t.Labels(labelColumn); err != nil {
+	if l.labels, err = l.findLabels(t, fileColumn, options.Label); err != nil {
 		return nil, err
 	}
 	if t.Has(splitColumn) {
@@ -152,28 +152,65 @@ func findFileColumn(t *dataset.Table) string {
 	return reading.Column(t, reading.IDColumns...)
 }
 
-func (l *list) findLabelColumn(t *dataset.Table, fileColumn string) (string, error) {
-	if name := reading.Column(t, "label", "class", "category", "target"); name != "" {
-		return name, nil
+func (l *list) findLabels(t *dataset.Table, fileColumn, labelColumn string) ([]string, error) {
+	if name := cmp.Or(labelColumn, reading.Column(t, "label", "class", "category", "target")); name != "" {
+		return t.Labels(name)
 	}
 	others := slices.DeleteFunc(t.Names(), func(name string) bool { return name == fileColumn || strings.EqualFold(name, splitColumn) })
 	if len(others) == 0 {
-		return "", fmt.Errorf("%s lists images, but has no column for their classes", l.file)
+		return nil, fmt.Errorf("%s lists images, but has no column for their classes", l.file)
 	}
 	if len(others) == 1 {
 		if values, err := t.Numbers(others[0]); err == nil && slices.ContainsFunc(values, func(v float64) bool { return v != float64(int64(v)) }) {
-			return "", fmt.Errorf("%s is not a list of classes: its column %s holds fractions, as scores do", l.file, others[0])
+			return nil, fmt.Errorf("%s is not a list of classes: its column %s holds fractions, as scores do", l.file, others[0])
 		}
-		return others[0], nil
+		return t.Labels(others[0])
 	}
 	likely := reading.ColumnsWith(t, "label", "class")
+	flags := slices.DeleteFunc(slices.Clone(others), func(name string) bool { return flagsIn(t, name) == nil })
+	if len(flags) > 1 && !slices.ContainsFunc(likely, func(name string) bool { return !slices.Contains(flags, name) }) {
+		// Two columns such as label and noisy_label are two opinions, not two classes.
+		if labels, err := l.oneHot(t, flags); err == nil || len(likely) == 0 || len(flags) > 2 {
+			return labels, err
+		}
+	}
 	if len(likely) == 0 {
-		return "", fmt.Errorf("%s has no column named label or class; say which holds the classes: %s", l.file, reading.Some(others))
+		return nil, fmt.Errorf("%s has no column named label or class; say which holds the classes: %s", l.file, reading.Some(others))
 	}
 	if len(likely) > 1 {
 		l.notes = append(l.notes, fmt.Sprintf("%s: took the classes from the column %s, and not from %s", l.file, likely[0], reading.Some(likely[1:])))
 	}
-	return likely[0], nil
+	return t.Labels(likely[0])
+}
+
+// flagsIn returns a column of nothing but 0 and 1, or false and true, and otherwise nil.
+func flagsIn(t *dataset.Table, column string) (flags []bool) {
+	cells, _ := t.Labels(column) // none, if it has a gap
+	for _, cell := range cells {
+		flag, err := strconv.ParseBool(cell)
+		if err != nil || strings.EqualFold(cell, "f") || strings.EqualFold(cell, "t") {
+			return nil
+		}
+		flags = append(flags, flag)
+	}
+	return flags
+}
+
+// oneHot labels each row with the name of the one column that is set in it.
+func (l *list) oneHot(t *dataset.Table, columns []string) ([]string, error) {
+	labels, counts := make([]string, t.Len()), make([]int, t.Len())
+	for _, name := range columns {
+		for row, set := range flagsIn(t, name) {
+			if set {
+				labels[row], counts[row] = name, counts[row]+1
+			}
+		}
+	}
+	if row := slices.IndexFunc(counts, func(n int) bool { return n != 1 }); row >= 0 {
+		return nil, fmt.Errorf("%s has one-hot columns, but row %d is in %d classes, and multi-label data is not read; mend it, or say which holds the classes, as in %s#%s",
+			l.file, row+1, counts[row], l.file, columns[0])
+	}
+	return labels, nil
 }
 
 func sortedLabels(labels []string) []string {

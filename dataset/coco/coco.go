@@ -11,6 +11,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/go-spl/spl/dataset"
@@ -19,9 +20,9 @@ import (
 )
 
 // Read reads the JSON file at path or, in a folder, the file of a split:
-// instances_SPLIT.json there or under annotations, or the one JSON file in a
-// folder SPLIT. The split may be "" unless there are several. Images are looked
-// for under SPLIT and images, and beside the file; they need not be there.
+// instances_SPLIT.json or SPLIT.json, there or in a subfolder, or the one data set
+// in a folder SPLIT. The split may be "" unless there are several. Images are looked
+// for under SPLIT and images, beside the file, and then by name; they need not be there.
 //
 // The examples are in the file's order, and the classes in the order of their ids.
 func Read(path, split string) (*dataset.Set, error) {
@@ -59,7 +60,7 @@ func (doc *document) fill(set *dataset.Set, file string) error {
 	if err != nil {
 		return err
 	}
-	var degenerate []string
+	var degenerate, rotated, angled []string
 	budget := newOutlineBudget(len(doc.annotations))
 	for i := range doc.annotations {
 		a := &doc.annotations[i]
@@ -72,7 +73,14 @@ func (doc *document) fill(set *dataset.Set, file string) error {
 		default:
 			example.Objects = append(example.Objects, object)
 		}
+		if a.Attributes.rotation != 0 {
+			rotated = append(rotated, fmt.Sprint("annotation ", i+1))
+		} else if a.Angle != 0 || a.Rotation != 0 {
+			angled = append(angled, fmt.Sprint("annotation ", i+1))
+		}
 	}
+	reading.Note(set, reading.Turned, rotated)
+	reading.Note(set, reading.Unturned, angled)
 	reading.Note(set, reading.Degenerate, degenerate)
 	separateNamesakes(set)
 	if len(doc.annotations) > 0 && !slices.ContainsFunc(doc.annotations, func(a annotation) bool { return !a.Score.given }) {
@@ -86,7 +94,11 @@ func (doc *document) addClasses(set *dataset.Set) (map[identifier]int, error) {
 	sorted := slices.SortedStableFunc(slices.Values(doc.categories), func(a, b category) int {
 		return cmp.Compare(a.ID.plain().number, b.ID.plain().number)
 	})
-	named := slices.ContainsFunc(sorted, func(c category) bool { return !c.ID.plain().isNumber })
+	var last int64 // an id that is no number gets one after all those that are
+	for _, c := range sorted {
+		last = max(last, c.ID.plain().number)
+	}
+	var misleading []string
 	index := map[identifier]int{}
 	for i, c := range sorted {
 		id := c.ID.plain()
@@ -94,11 +106,15 @@ func (doc *document) addClasses(set *dataset.Set) (map[identifier]int, error) {
 			return nil, fmt.Errorf("two categories have the id %s", id)
 		}
 		class := dataset.Class{Name: cmp.Or(c.name(), id.name()), Number: id.number}
-		if named {
-			class.Number = int64(i + 1)
+		if !id.isNumber {
+			last++
+			if class.Number = last; class.Name != id.text && slices.ContainsFunc(sorted, func(other category) bool { return other.name() == id.text }) {
+				misleading = append(misleading, id.text)
+			}
 		}
 		index[id], set.Classes = i, append(set.Classes, class)
 	}
+	reading.Note(set, "category ids that are another category's name, and in results stand for that one", misleading)
 	return index, nil
 }
 
@@ -125,11 +141,22 @@ func separateNamesakes(set *dataset.Set) {
 // addExamples returns the index of each image id.
 func (doc *document) addExamples(set *dataset.Set, file string) (map[identifier]int, error) {
 	const sampled = 20
-	var sample, sizeless []string
-	for _, entry := range doc.images[:min(sampled, len(doc.images))] {
-		sample = append(sample, entry.FileName)
+	var sizeless []string
+	listed, files := make([]string, len(doc.images)), make([]string, len(doc.images))
+	for i, entry := range doc.images {
+		listed[i] = entry.FileName
 	}
-	dir := findImages(file, set.Split, sample)
+	dir := findImages(file, set.Split, listed[:min(sampled, len(listed))])
+	for i, name := range listed {
+		if name != "" {
+			files[i] = imagePath(dir, name)
+		}
+	}
+	root := set.Source
+	if root == file {
+		root = filepath.Dir(file)
+	}
+	reading.Locate(set, root, listed, files)
 	set.Numbered = !slices.ContainsFunc(doc.images, func(e imageEntry) bool { return !e.ID.plain().isNumber })
 	ids := doc.exampleIDs(set.Numbered)
 	index := make(map[identifier]int, len(ids))
@@ -143,10 +170,7 @@ func (doc *document) addExamples(set *dataset.Set, file string) (map[identifier]
 		if err := cmp.Or(widthErr, heightErr); err != nil {
 			return nil, fmt.Errorf("image %d: %w", i+1, err)
 		}
-		example := dataset.Example{ID: ids[i], Number: id.number, Width: width, Height: height}
-		if entry.FileName != "" {
-			example.File = imagePath(dir, entry.FileName)
-		}
+		example := dataset.Example{ID: ids[i], Number: id.number, Width: width, Height: height, File: files[i]}
 		if width == 0 || height == 0 {
 			var err error
 			if example.Width, example.Height, err = picture.Size(example.File); err != nil {
@@ -207,8 +231,10 @@ func (a *annotation) object(set *dataset.Set, images, classes map[identifier]int
 // shape returns the box and the mask, if any. Without a bbox, the box is the mask's.
 func (a *annotation) shape(example *dataset.Example, budget *outlineBudget) (dataset.Box, *dataset.Mask, error) {
 	mask, err := a.Segmentation.mask(example, budget)
-	switch {
-	case err != nil || a.Box.given:
+	switch turned := a.Attributes.rotation != 0; {
+	case err == nil && turned && mask == nil && a.Box.given && !a.Box.Empty():
+		return reading.Turn(a.Box.Box, float64(a.Attributes.rotation)), nil, nil
+	case err != nil || a.Box.given && (!turned || mask == nil):
 		return a.Box.Box, mask, err
 	case mask == nil:
 		return dataset.Box{}, nil, errors.New("it has neither a bbox nor a segmentation")

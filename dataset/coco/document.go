@@ -46,6 +46,10 @@ type annotation struct {
 	Area         number       `json:"area"`
 	Score        number       `json:"score"`
 	Crowd        flag         `json:"iscrowd"`
+	Attributes   attributes   `json:"attributes"`
+	Angle        angle        `json:"angle"`
+	Rotation     angle        `json:"rotation"`
+	FileName     fileName     `json:"file_name"` // of a result's image
 }
 
 func (e *imageEntry) check() error { return needID("id", e.ID) }
@@ -60,7 +64,7 @@ func (a *annotation) check() error {
 
 func needID(field string, id identifier) error {
 	if id.missing() {
-		return fmt.Errorf("it has no %s, so this is not COCO's format for boxes and masks", field)
+		return fmt.Errorf("it has no %s, so this is not COCO's format for boxes and masks, but perhaps that of Create ML or Label Studio; export it as COCO", field)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package coco
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -52,45 +53,69 @@ func splitOf(file string) string {
 	return ""
 }
 
-// findFiles returns a folder's annotation files by split. Files named as COCO
-// names them come first, then those in the splits' own folders, then any JSON.
+// findFiles returns a folder's annotation files by split. Files named as COCO names
+// them come first, then those in the splits' own folders, then those in dir or
+// annotations, and then those in any other folder.
 func findFiles(dir string) (map[string]string, error) {
 	root := reading.List(dir)
 	if root.Err != nil {
 		return nil, root.Err
 	}
-	instances, nested, others := map[string]string{}, map[string]string{}, map[string]string{}
-	for _, folder := range []reading.Folder{root.Sub("annotations"), root} {
-		for _, name := range folder.With(".json") {
-			switch file := folder.Join(name); {
-			case !holdsObject(file):
+	instances, nested, near, far := map[string]string{}, map[string]string{}, map[string]string{}, map[string]string{}
+	var stray string // JSON of another kind, or damaged
+	for _, folder := range append(root.Subs(), root) {
+		files, other := jsonIn(folder, folder.Path != root.Path)
+		stray = cmp.Or(other, stray)
+		usual := folder.Path == root.Path || strings.EqualFold(folder.Name(), "annotations")
+		for _, file := range files {
+			switch name := filepath.Base(file); {
+			case !usual && reading.LikelyRole(folder.Name()) != "" && (name == roboflowName || len(files) == 1):
+				nested[folder.Name()] = file
+			case !usual && splitOf(file) == "" && len(files) == 1:
+				far[folder.Name()] = file
+			case !usual:
+				far[cmp.Or(splitOf(file), reading.TrimExt(name))] = file
 			case strings.HasPrefix(strings.ToLower(name), instancesPrefix):
 				instances[splitOf(file)] = file
 			case name == roboflowName:
 				instances[""] = file
 			default:
-				others[reading.TrimExt(name)] = file
+				near[reading.TrimExt(name)] = file
 			}
 		}
 	}
-	for _, name := range root.Folders {
-		if reading.Role(name) == "" {
-			continue
-		}
-		folder := root.Sub(name)
-		files := slices.DeleteFunc(folder.With(".json"), func(file string) bool { return !holdsObject(folder.Join(file)) })
-		if slices.Contains(files, roboflowName) {
-			nested[name] = folder.Join(roboflowName)
-		} else if len(files) == 1 {
-			nested[name] = folder.Join(files[0])
-		}
-	}
-	for _, files := range []map[string]string{instances, nested, others} {
+	for _, files := range []map[string]string{instances, nested, near, far} {
 		if len(files) > 0 {
 			return files, nil
 		}
 	}
-	return nil, fmt.Errorf("%s has no COCO annotations: no instances_SPLIT.json, in it or in a folder annotations", dir)
+	if stray == "" {
+		return nil, fmt.Errorf("%s has no COCO annotations: no JSON file, in it or in its folders", dir)
+	}
+	_, err := Read(stray, "") // which says what it is
+	return map[string]string{"": stray}, err
+}
+
+// jsonIn returns a folder's data sets, and one of its other JSON files. If there
+// are none and deeper is set, it looks in the subfolders.
+func jsonIn(folder reading.Folder, deeper bool) (files []string, other string) {
+	const few = 32 // a folder with more others has a file for each image
+	others := 0
+	for _, name := range folder.With(".json") {
+		file := folder.Join(name)
+		if strings.HasPrefix(strings.ToLower(name), instancesPrefix) && holdsObject(file) || others < few && reading.IsCOCO(file) {
+			files = append(files, file)
+		} else {
+			other, others = cmp.Or(other, file), others+1
+		}
+	}
+	if files == nil && deeper {
+		for _, sub := range folder.Subs() {
+			more, stray := jsonIn(sub, false)
+			files, other = append(files, more...), cmp.Or(other, stray)
+		}
+	}
+	return files, other
 }
 
 // holdsObject tells a data set, even a damaged one, from a list of results.

@@ -18,7 +18,8 @@ import (
 // Numbered, or a string: the example's ID or the name of its file. A
 // category_id is a number, which is the class's Number, or a string: its name
 // in any letter case. A string of digits that is no name counts as a number.
-// An id that the set lacks is an error.
+// An id that the set lacks is an error, and so is a string that is one entry's id and
+// another's name. A result's own file_name, if it has one, prevails over its image_id.
 //
 // The file may also be a whole data set whose annotations have scores. Its own
 // ids then count for nothing: images are matched by file, and classes by name.
@@ -60,7 +61,7 @@ func (a *annotation) detection(set *dataset.Set, images, classes *directory, bud
 	if !a.Score.given {
 		return d, errors.New("it has no score, as the truth has none; give a detector's output")
 	}
-	if d.Image, err = images.find(a.Image); err != nil {
+	if d.Image, err = a.image(set, images); err != nil {
 		return d, err
 	}
 	if d.Class, err = classes.find(a.Category); err != nil {
@@ -76,6 +77,29 @@ func (a *annotation) detection(set *dataset.Set, images, classes *directory, bud
 	return d, nil
 }
 
+// image goes by the file where that and the id disagree, as they do when a
+// detector has made its ids from the files' names.
+func (a *annotation) image(set *dataset.Set, images *directory) (int, error) {
+	byID, err := images.find(a.Image)
+	name := reading.Slashed(string(a.FileName))
+	if name == "" {
+		return byID, err
+	}
+	if byPath, ok := images.names[reading.TrimImageExt(name)]; ok && byPath != ambiguous && set.Examples[byPath].File != "" && reading.Stem(set.Examples[byPath].File) == reading.Stem(name) {
+		return byPath, nil
+	}
+	if err == nil && (set.Examples[byID].File == "" || reading.Stem(set.Examples[byID].File) == reading.Stem(name)) {
+		return byID, nil
+	}
+	if byStem, ok := images.loose[reading.Stem(name)]; ok && byStem != ambiguous {
+		return byStem, nil
+	}
+	if err != nil {
+		return 0, err
+	}
+	return 0, fmt.Errorf("its file_name is %q, but its image_id %s is that of %s", a.FileName, a.Image, set.Examples[byID].File)
+}
+
 // A directory finds images or classes by the ids in a results file.
 type directory struct {
 	field   string
@@ -86,9 +110,9 @@ type directory struct {
 	renamed map[identifier]identifier // from the file's own lists
 	unknown func() string             // ends the message on an id that is not found
 
-	// ownNumbers says that the numbers are the data's own ids, and so have as
-	// good a claim to a string of digits as the names have.
-	ownNumbers bool
+	// clash ends the message on a string of digits that is both a number and another's
+	// name. It is empty unless the numbers are the data's own ids, with as good a claim.
+	clash string
 }
 
 const ambiguous = -1
@@ -119,7 +143,9 @@ func imagesOf(set *dataset.Set) *directory {
 		}
 		return fmt.Sprintf("is not an image of %s, whose ids are like %s", strings.TrimSpace(set.Source+" "+set.Split), like)
 	})
-	d.ownNumbers = set.Format == dataset.COCO
+	if set.Format == dataset.COCO {
+		d.clash = "is one image's id and another's file; give a number, or the file with its extension"
+	}
 	for i, example := range set.Examples {
 		claim(d.names, example.ID, i)
 		claim(d.loose, reading.Stem(example.ID), i)
@@ -140,6 +166,9 @@ func classesOf(set *dataset.Set) *directory {
 		}
 		return fmt.Sprintf("is not a class of %s, which has %s", set.Source, reading.Some(classes))
 	})
+	if set.Format == dataset.COCO {
+		d.clash = "is one category's id and another's name; give the id as a number, without quotes"
+	}
 	for i, class := range set.Classes {
 		claim(d.names, class.Name, i)
 		claim(d.loose, loosen(class.Name), i)
@@ -175,8 +204,8 @@ func (d *directory) find(id identifier) (int, error) {
 		return byNumber, nil
 	case byName == ambiguous:
 		return 0, fmt.Errorf("the %s %s could mean more than one; give a number or the full id", d.field, id)
-	case d.ownNumbers && numberFound && byNumber != byName && id.text == number.name():
-		return 0, fmt.Errorf("the %s %s is one image's id and another's file; give a number, or the file with its extension", d.field, id)
+	case d.clash != "" && numberFound && byNumber != byName && id.text == number.name():
+		return 0, fmt.Errorf("the %s %s %s", d.field, id, d.clash)
 	}
 	return byName, nil
 }

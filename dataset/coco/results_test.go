@@ -64,6 +64,23 @@ func TestIDsInResults(t *testing.T) {
 	require.Equal(t, "image 2, class 0", found(t, pets(false), result(`0`, `3`)))
 }
 
+func TestAnIDThatIsAnotherClassesNameIsRefused(t *testing.T) {
+	digits := pets(true)
+	digits.Classes = []dataset.Class{{Name: "0", Number: 1}, {Name: "1", Number: 2}}
+	require.Contains(t, found(t, digits, result(`9`, `"1"`)), "one category's id and another's name")
+	require.Equal(t, "image 2, class 0", found(t, digits, result(`9`, `1`)))
+	require.Equal(t, "image 2, class 1", found(t, digits, result(`9`, `"2"`)))
+}
+
+func TestAResultsFilePrevailsOverItsID(t *testing.T) {
+	for image, want := range map[string]string{
+		`0,"file_name":"0.jpg"`: "image 2", `7,"file_name":"/data/val/000007.jpg"`: "image 1", `9,"file_name":"0.jpg"`: "image 2", `9,"file_name":null`: "image 2",
+		`9,"file_name":"z.jpg"`: `its file_name is "z.jpg", but its image_id 9 is that of val/0.jpg`,
+	} {
+		require.Contains(t, found(t, pets(true), result(image, `3`)), want)
+	}
+}
+
 func TestResultsInADataSetGoByName(t *testing.T) {
 	require.Equal(t, "image 1, class 0", found(t, pets(true),
 		`{"images":[{"id":9,"file_name":"000007.jpg"}],"categories":[{"id":18,"name":"cat"}],"annotations":`+result(`9`, `18`)+`}`))

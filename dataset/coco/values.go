@@ -132,6 +132,31 @@ func (f *flag) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
+// The fields that COCO does not define may hold anything. What is not of their usual type counts as absent.
+type (
+	angle      float64
+	fileName   string
+	attributes struct{ rotation angle } // CVAT's, in degrees about the box's centre
+)
+
+func (a *angle) UnmarshalJSON(data []byte) error {
+	value, _ := parseNumber(data)
+	*a = angle(value)
+	return nil
+}
+
+func (f *fileName) UnmarshalJSON(data []byte) error {
+	_ = json.Unmarshal(data, (*string)(f))
+	return nil
+}
+
+func (a *attributes) UnmarshalJSON(data []byte) error {
+	var written struct{ Rotation angle }
+	_ = json.Unmarshal(data, &written)
+	a.rotation = written.Rotation
+	return nil
+}
+
 // A bbox is given unless it is missing, null or empty.
 type bbox struct {
 	dataset.Box

@@ -37,6 +37,9 @@ func TestLists(t *testing.T) {
 		{"l.csv", ",file,label\n0,01.png,cat\n1,02.png,dog\n", ""},
 		{"l.csv", ",file,label\n17,01.png,cat\n4,02.png,dog\n", ""},
 		{"l.csv", "file,class,Split\n01.png,cat,Val\n03.png,ant,train\n02.png,dog,val\n", "val"},
+		{"l.csv", "filename, cat, dog, owl\n01.png, 1, 0, 0\n02.png, 0, 1, 0\n", ""},
+		{"l.csv", "image,dog,age,cat\n01,False,7,True\n02,True,3,False\n", ""},
+		{"l.tab", "image\tcat\tdog\n01.png\t1.0\t0.0\n02.png\t0.0\t1.0\n", ""},
 		{"l.csv#noisy", "file,label,noisy\n01.png,dog,cat\n02.png,dog,dog\n", ""},
 	} {
 		dir := files{c.name[:len("l.csv")]: c.text, "images/01.png": blank(t)}.write(t)
@@ -49,11 +52,12 @@ func TestLists(t *testing.T) {
 
 func TestBadLists(t *testing.T) {
 	for text, want := range map[string]string{
-		"file,label\na.png,cat\n./a.png,dog\n": "more than once (1): a.png",
-		"file,label\na.png,cat\nb.png,\n":      "row 2",
-		"my a.png\nmy b.png\n":                 "no column for their classes",
-		"file,x\na.png,0.5\nb.png,1.5\n":       "holds fractions",
-		"file,cat,dog\na.png,0,1\nb.png,1,0\n": "say which holds the classes",
+		"file,label\na.png,cat\n./a.png,dog\n":      "more than once (1): a.png",
+		"file,label\na.png,cat\nb.png,\n":           "row 2",
+		"my a.png\nmy b.png\n":                      "no column for their classes",
+		"file,x\na.png,0.5\nb.png,1.5\n":            "holds fractions",
+		"file,cat,dog\na.png,0,1\nb.png,1,1\n":      "row 2 is in 2 classes, and multi-label data is not read",
+		"file,age,kind\na.png,4,cat\nb.png,1,dog\n": "say which holds the classes",
 	} {
 		require.Contains(t, summary(files{"l.csv": text}.open(t, "")), want)
 	}

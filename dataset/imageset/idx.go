@@ -27,9 +27,6 @@ func idxSplits(dir string) []string {
 
 // readIDX names each image by its row, from 1, and each class by its label.
 func readIDX(dir, split string) (*dataset.Set, error) {
-	if reading.Role(split) == "test" {
-		split = idxTest
-	}
 	split, err := reading.PickSplit(dir, split, idxSplits(dir))
 	if err != nil {
 		return nil, err

@@ -1,32 +1,75 @@
 package imageset
 
 import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
 	"github.com/go-spl/spl/dataset"
 	"github.com/go-spl/spl/dataset/classes"
+	"github.com/go-spl/spl/dataset/internal/picture"
 	"github.com/go-spl/spl/dataset/internal/reading"
 )
 
-func listReader(file, label string) reader {
-	return func(_, split string) (*dataset.Set, error) {
+func listReader(label string) reader {
+	return func(file, split string) (*dataset.Set, error) {
 		return classes.ReadList(file, split, classes.ListOptions{Label: label})
 	}
 }
 
-// listFiles returns a folder's tables by split.
-func listFiles(dir string) (names []string, files map[string]string) {
-	folder := reading.List(dir)
-	files = map[string]string{}
-	for _, name := range folder.Files {
-		if reading.IsTable(name) {
-			names, files[reading.TrimExt(name)] = append(names, reading.TrimExt(name)), folder.Join(name)
+// listFiles returns the tables by split: the folder's own, named by their files, or
+// else those in its subfolders. One that is alone in a split's folder takes that name.
+func listFiles(root reading.Folder) map[string]string {
+	files := map[string]string{}
+	for _, name := range listsIn(root, true) {
+		files[reading.TrimExt(name)] = root.Join(name)
+	}
+	if len(files) > 0 {
+		return files
+	}
+	for _, folder := range root.Subs() {
+		names := listsIn(folder, reading.Role(folder.Name()) != "")
+		for _, name := range names {
+			split := reading.TrimExt(name)
+			if len(names) == 1 && reading.LikelyRole(folder.Name()) != "" {
+				split = folder.Name()
+			}
+			files[split] = folder.Join(name)
 		}
 	}
-	return names, files
+	return files
+}
+
+// listsIn returns the files that list images, and the tables that are named for
+// splits. If there are none and anyTable is set, it returns every table.
+func listsIn(folder reading.Folder, anyTable bool) (lists []string) {
+	const few = 32 // a folder with more has a file for each image
+	var tables []string
+	others := slices.DeleteFunc(slices.Clone(folder.Files), picture.IsImage)
+	for i, name := range others {
+		if reading.IsTable(name) && anyTable {
+			tables = append(tables, name)
+		}
+		if reading.IsTable(name) && reading.LikelyRole(name) != "" || i < few && listsImages(folder.Join(name)) {
+			lists = append(lists, name)
+		}
+	}
+	if lists == nil {
+		return tables
+	}
+	return lists
 }
 
 // readLists reads a folder's only table or, among several, the one named for the split.
 func readLists(dir, split string) (*dataset.Set, error) {
-	names, files := listFiles(dir)
+	files := listFiles(reading.List(dir))
+	for _, name := range reading.List(dir).Files { // a table that is asked for by name need not look like a list
+		if reading.IsTable(name) && strings.EqualFold(reading.TrimExt(name), split) {
+			files[reading.TrimExt(name)] = filepath.Join(dir, name)
+		}
+	}
+	names := slices.Sorted(maps.Keys(files))
 	if len(names) == 1 {
 		return classes.ReadList(files[names[0]], split, classes.ListOptions{})
 	}

@@ -1,6 +1,7 @@
 package imageset
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -17,9 +18,10 @@ var boxLine = regexp.MustCompile(`^\s*\S+([ \t]+[-+.\deE]+){4,}`)
 // listsImages reports whether a text file has lines such as "cat/1.jpg 3".
 func listsImages(path string) bool {
 	const few = 8 // room for a title and a header
-	lines := strings.Split(reading.Start(path), "\n")
-	return slices.ContainsFunc(lines[:min(few, len(lines))], func(line string) bool {
-		cells := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r,;", r) })
+	start := reading.Start(path)
+	lines := strings.Split(start, "\n")
+	return !strings.ContainsAny(start, "\x00{<") && slices.ContainsFunc(lines[:min(few, len(lines))], func(line string) bool {
+		cells := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r,;|\"", r) })
 		return len(cells) > 1 && slices.ContainsFunc(cells, picture.IsImage)
 	})
 }
@@ -40,16 +42,23 @@ func describeFile(path string) string {
 		return "is an archive, which must be unpacked first"
 	case isIDX(path):
 		return "is one file of an IDX data set: give its folder"
-	case picture.IsImage(path):
+	case picture.Holds(path):
 		return "is one image: give the folder of its data set"
+	case foreignFormat(path) != "":
+		return "is " + foreignFormat(path)
 	}
 	return "is not a JSON, XML or CSV file of annotations"
 }
 
 // describeFolder says what a folder that is no data set seems to be.
 func describeFolder(root reading.Folder) string {
-	if file := findBoxLines(root, 3); file != "" {
+	if file := findFile(root, 3, func(path string) bool {
+		return reading.HasSuffix(path, ".txt") && boxLine.MatchString(reading.Start(path))
+	}); file != "" {
 		return fmt.Sprintf("holds boxes as lines of text, as YOLO does (see %s)", file)
+	}
+	if file := findFile(root, 4, func(path string) bool { return foreignFormat(path) != "" }); file != "" {
+		return fmt.Sprintf("holds no data set that can be read: %s is %s", file, foreignFormat(file))
 	}
 	switch {
 	case len(root.Files)+len(root.Folders) == 0:
@@ -60,12 +69,20 @@ func describeFolder(root reading.Folder) string {
 	return fmt.Sprintf("holds no data set, only %s", reading.Some(slices.Concat(root.Folders, root.Files)))
 }
 
-// findBoxLines looks at a few files in a few folders, to the given depth.
-func findBoxLines(folder reading.Folder, depth int) string {
+// foreignFormat names a format that cannot be read, or returns "".
+func foreignFormat(path string) string {
+	return cmp.Or(picture.Foreign(path), map[string]string{
+		".tfrecord": "a TFRecord file", ".record": "a TFRecord file", ".npz": "a NumPy archive", ".arrow": "an Arrow table", ".mdb": "an LMDB database",
+		".xlsx": "an Excel workbook", ".xls": "an Excel workbook", ".jsonl": "JSON Lines", ".pkl": "a Python pickle", ".nii": "a NIfTI image",
+	}[strings.ToLower(filepath.Ext(path))])
+}
+
+// findFile looks at a few files in a few folders, to the given depth.
+func findFile(folder reading.Folder, depth int, wanted func(path string) bool) string {
 	const few = 8
-	texts := folder.With(".txt")
-	for _, name := range texts[:min(few, len(texts))] {
-		if boxLine.MatchString(reading.Start(folder.Join(name))) {
+	others := slices.DeleteFunc(slices.Clone(folder.Files), picture.IsImage)
+	for _, name := range others[:min(few, len(others))] {
+		if wanted(folder.Join(name)) {
 			return folder.Join(name)
 		}
 	}
@@ -73,7 +90,7 @@ func findBoxLines(folder reading.Folder, depth int) string {
 		if depth == 1 {
 			break
 		}
-		if file := findBoxLines(folder.Sub(name), depth-1); file != "" {
+		if file := findFile(folder.Sub(name), depth-1, wanted); file != "" {
 			return file
 		}
 	}

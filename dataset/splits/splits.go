@@ -6,20 +6,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/go-spl/spl/dataset"
 	"github.com/go-spl/spl/dataset/imageset"
-)
-
-// The usual names of splits, such as train2017 and Validation.
-var (
-	trainName    = regexp.MustCompile(`(?i)^train(ing)?[-_\d]*$`)
-	trainValName = regexp.MustCompile(`(?i)^trainval[-_\d]*$`)
-	valName      = regexp.MustCompile(`(?i)^(val|valid|validation|dev|eval)[-_\d]*$`)
-	testName     = regexp.MustCompile(`(?i)^(test(ing)?[-_\d]*|t10k)$`)
+	"github.com/go-spl/spl/dataset/internal/reading"
 )
 
 // A source is a data set whose splits are opened as they are needed, each once.
@@ -53,10 +45,10 @@ func (s *source) open(split string) (set *dataset.Set, err error) {
 	return s.opened[split], err
 }
 
-// named returns the one split with the first kind of name that any has, or "".
-func (s *source) named(kinds ...*regexp.Regexp) string {
-	for _, kind := range kinds {
-		if found := slices.DeleteFunc(slices.Clone(s.splits), func(name string) bool { return !kind.MatchString(name) }); len(found) == 1 {
+// named returns the one split with the first of the roles that any has, or "".
+func (s *source) named(roles ...string) string {
+	for _, role := range roles {
+		if found := reading.WithRole(s.splits, role); len(found) == 1 {
 			return found[0]
 		} else if len(found) > 1 {
 			break
@@ -67,23 +59,23 @@ func (s *source) named(kinds ...*regexp.Regexp) string {
 
 // usualTraining returns trainval if there is a test split to score it on.
 func (s *source) usualTraining() string {
-	if both, test := s.named(trainValName), s.named(testName); both != "" && test != "" {
+	if both, test := s.named("trainval"), s.named("test"); both != "" && test != "" {
 		if set, err := s.open(test); err == nil && slices.ContainsFunc(set.Counts(), func(n int) bool { return n > 0 }) {
 			return both
 		}
 	}
-	return s.named(trainName, trainValName)
+	return s.named("train", "trainval")
 }
 
 // usualHeldOut returns a split that the one trained on does not hold, or "".
 func (s *source) usualHeldOut(trained string) string {
-	switch {
-	case testName.MatchString(trained):
+	switch reading.LikelyRole(trained) {
+	case "test":
 		return ""
-	case trainValName.MatchString(trained), valName.MatchString(trained):
-		return s.named(testName)
+	case "trainval", "val":
+		return s.named("test")
 	}
-	return s.named(valName, testName)
+	return s.named("val", "test")
 }
 
 // A Choice is what a user has said. Only Data is needed.
@@ -106,8 +98,8 @@ func (c Choice) Open() (p Pair, err error) {
 		return p, err
 	}
 	c.Split, c.ValSplit = strings.TrimSpace(c.Split), strings.TrimSpace(c.ValSplit)
-	if c.Split == "" && valName.MatchString(c.ValSplit) && c.ValData == "" {
-		c.Split = from.named(trainName) // trainval would hold the images scored on
+	if c.Split == "" && reading.LikelyRole(c.ValSplit) == "val" && c.ValData == "" {
+		c.Split = from.named("train") // trainval would hold the images scored on
 	}
 	if c.Split == "" {
 		c.Split = from.usualTraining()

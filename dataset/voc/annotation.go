@@ -1,6 +1,7 @@
 package voc
 
 import (
+	"cmp"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -19,7 +20,10 @@ import (
 	"github.com/go-spl/spl/dataset/internal/reading"
 )
 
-const maxFileBytes = 32 << 20
+const (
+	maxFileBytes = 32 << 20
+	maxDepth     = 100 // of elements within elements; a part's box is at 5
+)
 
 // document is an annotation file as written. Only the direct children of an
 // <object> are matched, so the names and boxes of its <part>s are passed over.
@@ -33,10 +37,17 @@ type document struct {
 }
 
 type writtenObject struct {
-	Name      string       `xml:"name"`
-	Difficult string       `xml:"difficult"`
-	Truncated string       `xml:"truncated"`
-	Boxes     []writtenBox `xml:"bndbox"`
+	Name       string       `xml:"name"`
+	Difficult  string       `xml:"difficult"`
+	Truncated  string       `xml:"truncated"`
+	Boxes      []writtenBox `xml:"bndbox"`
+	Oriented   *struct{}    `xml:"robndbox"`
+	Angle      string       `xml:"angle"`
+	Rotation   string       `xml:"rotation"`
+	Attributes []struct {
+		Name  string `xml:"name"`
+		Value string `xml:"value"`
+	} `xml:"attributes>attribute"`
 }
 
 type writtenBox struct {
@@ -57,6 +68,7 @@ type annotation struct {
 type object struct {
 	dataset.Object
 	name string
+	note string // what was done about its rotation, if it has one
 }
 
 func readAnnotation(path string) (annotation, error) {
@@ -99,8 +111,9 @@ func parse(r io.Reader) (annotation, error) {
 }
 
 func decode(r io.Reader) (doc document, err error) {
-	decoder := xml.NewDecoder(reading.Text(r))
-	decoder.CharsetReader = func(charset string, text io.Reader) (io.Reader, error) {
+	source := xml.NewDecoder(reading.Text(r))
+	decoder := xml.NewTokenDecoder(&shallow{source: source})
+	source.CharsetReader = func(charset string, text io.Reader) (io.Reader, error) {
 		// A byte-order mark has been obeyed already, and ASCII is a part of UTF-8.
 		if name := strings.ToLower(charset); strings.HasPrefix(name, "utf") || strings.HasSuffix(name, "ascii") {
 			return text, nil
@@ -134,6 +147,26 @@ func decode(r io.Reader) (doc document, err error) {
 	return doc, nil
 }
 
+// A shallow passes tokens on, and refuses deep nesting, of which a decoder remembers every level.
+type shallow struct {
+	source *xml.Decoder
+	depth  int
+}
+
+func (s *shallow) Token() (xml.Token, error) {
+	token, err := s.source.Token()
+	switch token.(type) {
+	case xml.StartElement:
+		s.depth++
+	case xml.EndElement:
+		s.depth--
+	}
+	if s.depth > maxDepth {
+		return nil, fmt.Errorf("its elements are nested deeper than the limit of %d", maxDepth)
+	}
+	return token, err
+}
+
 func nextElement(decoder *xml.Decoder) (xml.StartElement, error) {
 	for {
 		token, err := decoder.Token()
@@ -147,6 +180,9 @@ func (w writtenObject) parse() (o object, err error) {
 	if o.name = norm.NFC.String(strings.TrimSpace(w.Name)); o.name == "" {
 		return o, errors.New("it has no <name>")
 	}
+	if len(w.Boxes) == 0 && w.Oriented != nil {
+		return o, errors.New("it has a rotated box, <robndbox>, as roLabelImg writes them; convert it to an upright <bndbox>")
+	}
 	if len(w.Boxes) != 1 {
 		return o, fmt.Errorf("it has %d <bndbox> elements, not 1", len(w.Boxes))
 	}
@@ -158,6 +194,14 @@ func (w writtenObject) parse() (o object, err error) {
 	}
 	o.Box, err = w.Boxes[0].parse()
 	o.Area = o.Box.Area()
+	if angle, _ := parseNumber("", cmp.Or(w.Angle, w.Rotation, "0")); angle != 0 {
+		o.note = reading.Unturned
+	}
+	for _, attribute := range w.Attributes { // as CVAT writes them
+		if degrees, _ := parseNumber("", attribute.Value); strings.TrimSpace(attribute.Name) == "rotation" && degrees != 0 {
+			o.Box, o.note = reading.Turn(o.Box, degrees), reading.Turned
+		}
+	}
 	return o, err
 }
 

@@ -44,12 +44,24 @@ func (r *root) isYear(year string) bool {
 	return reading.Above(r.path, "VOC"+strings.TrimPrefix(strings.ToUpper(year), "VOC")) != ""
 }
 
-// findRoot returns nil if the folder holds no annotations, itself or in Annotations.
-func findRoot(folder reading.Folder) *root {
-	source := folder.Sub("Annotations")
-	if len(source.With(".xml")) == 0 {
-		source = folder
+// annotationsIn returns the folder's Annotations, or else itself if it has XML files,
+// or else the one subfolder that has them and is no split with images of its own.
+func annotationsIn(folder reading.Folder) reading.Folder {
+	hasNone := func(f reading.Folder) bool { return len(f.With(".xml")) == 0 }
+	found := slices.DeleteFunc([]reading.Folder{folder.Sub("Annotations"), folder}, hasNone)
+	if len(found) > 0 {
+		return found[0]
 	}
+	found = slices.DeleteFunc(folder.Subs(), func(f reading.Folder) bool { return hasNone(f) && !f.Has("Annotations") })
+	if len(found) == 1 && reading.LikelyRole(found[0].Name()) == "" && len(found[0].Images()) == 0 {
+		return found[0]
+	}
+	return reading.Folder{}
+}
+
+// findRoot returns nil if the folder holds no annotations, itself or in a folder for them.
+func findRoot(folder reading.Folder) *root {
+	source := annotationsIn(folder)
 	r := &root{path: folder.Path, annotations: map[string]string{}, lists: map[string]string{}}
 	for _, name := range source.With(".xml") {
 		r.annotations[reading.TrimExt(name)] = source.Join(name)
@@ -101,15 +113,23 @@ func findLayout(path string) (*layout, error) {
 		l.add("", r)
 		return l, nil
 	}
+	subs := folder.Subs()
+	l.addAll(folder)
+	for i := 0; i < len(subs) && len(l.roots) == 0; i++ { // as in annotations/train
+		l.addAll(subs[i])
+	}
+	if len(l.roots) == 0 {
+		return nil, fmt.Errorf("%s has no Pascal VOC annotations: no XML files, in it or in its folders", path)
+	}
+	return l, nil
+}
+
+func (l *layout) addAll(folder reading.Folder) {
 	for _, name := range folder.Folders {
 		if r := findRoot(folder.Sub(name)); r != nil {
 			l.add(name, r)
 		}
 	}
-	if len(l.roots) == 0 {
-		return nil, fmt.Errorf("%s has no Pascal VOC annotations: no XML files, in it or in a folder Annotations", path)
-	}
-	return l, nil
 }
 
 // add offers a root's image sets as NAME/SET, or the root as NAME if it has none.

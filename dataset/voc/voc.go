@@ -13,6 +13,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/go-spl/spl/dataset"
 	"github.com/go-spl/spl/dataset/internal/picture"
@@ -25,7 +26,7 @@ var challengeClasses = []string{
 }
 
 // Read reads a split of the data at path, which is one XML file, a folder of
-// them, a root with Annotations and perhaps JPEGImages and ImageSets, or a
+// them, a root with a folder of them and perhaps JPEGImages and ImageSets, or a
 // folder of such folders, as VOCdevkit is. The images need not be there.
 //
 // A split is an image set, such as "trainval" or, in VOCdevkit, "2007/trainval";
@@ -140,15 +141,25 @@ func (l *layout) classNames(set *dataset.Set, entries []entry) []string {
 
 func addExamples(set *dataset.Set, entries []entry, classes map[string]int) {
 	images := map[*root]map[string]string{}
-	var degenerate, sizeless []string
-	for _, e := range entries {
+	listed, files := make([]string, len(entries)), make([]string, len(entries))
+	for i, e := range entries {
 		if images[e.root] == nil {
 			images[e.root] = e.root.images()
 		}
-		example := dataset.Example{ID: e.id, Width: e.width, Height: e.height}
 		// The file's own name comes first, since <filename> goes stale when files are renamed.
-		example.File = cmp.Or(images[e.root][e.id], images[e.root][reading.Stem(e.filename)],
-			filepath.Join(cmp.Or(e.root.imageDirs[0].Path, e.root.path), e.id+".jpg"))
+		listed[i] = e.id + cmp.Or(strings.TrimPrefix(e.filename, reading.TrimImageExt(e.filename)), ".jpg")
+		files[i] = cmp.Or(images[e.root][e.id], images[e.root][reading.Stem(e.filename)],
+			filepath.Join(cmp.Or(e.root.imageDirs[0].Path, e.root.imageDirs[1].Path, e.root.path), listed[i]))
+	}
+	root := set.Source
+	if !reading.IsDir(root) {
+		root = filepath.Dir(root)
+	}
+	reading.Locate(set, root, listed, files)
+	var sizeless []string
+	objects := map[string][]string{} // by the note on them
+	for k, e := range entries {
+		example := dataset.Example{ID: e.id, Width: e.width, Height: e.height, File: files[k]}
 		if e.width == 0 || e.height == 0 {
 			var err error
 			if example.Width, example.Height, err = picture.Size(example.File); err != nil {
@@ -156,16 +167,20 @@ func addExamples(set *dataset.Set, entries []entry, classes map[string]int) {
 			}
 		}
 		for i, o := range e.objects {
-			if reading.Unusable(o.Box, &example) {
-				degenerate = append(degenerate, fmt.Sprintf("object %d (%s) of %s", i+1, o.name, e.id))
-				continue
+			if o.Class = classes[o.name]; reading.Unusable(o.Box, &example) {
+				o.note = reading.Degenerate
+			} else {
+				example.Objects = append(example.Objects, o.Object)
 			}
-			o.Class = classes[o.name]
-			example.Objects = append(example.Objects, o.Object)
+			if o.note != "" {
+				objects[o.note] = append(objects[o.note], fmt.Sprintf("object %d (%s) of %s", i+1, o.name, e.id))
+			}
 		}
 		set.Examples = append(set.Examples, example)
 	}
-	reading.Note(set, reading.Degenerate, degenerate)
+	for _, note := range slices.Sorted(maps.Keys(objects)) {
+		reading.Note(set, note, objects[note])
+	}
 	reading.Note(set, "images whose size is in neither their annotation nor a readable file", sizeless)
 }
 

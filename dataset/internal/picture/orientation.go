@@ -31,6 +31,10 @@ func OrientationOf(path string) Orientation {
 		return AsStored
 	}
 	for {
+		if fill, _ := r.Peek(2); string(fill) == "\xff\xff" { // any number of these may come before a marker
+			_, _ = r.Discard(1)
+			continue
+		}
 		var segment struct{ Marker, Length uint16 }
 		if binary.Read(r, binary.BigEndian, &segment) != nil || segment.Marker < 0xffc0 || segment.Marker == startOfScan || segment.Length < 2 {
 			return AsStored
@@ -47,7 +51,7 @@ func OrientationOf(path string) Orientation {
 
 // orientationIn looks through the first directory of a TIFF structure.
 func orientationIn(tiff []byte) Orientation {
-	const header, entry, tag = 8, 12, 0x0112
+	const header, entry, tag, long = 8, 12, 0x0112, 4
 	if len(tiff) < header {
 		return AsStored
 	}
@@ -57,7 +61,11 @@ func orientationIn(tiff []byte) Orientation {
 	}
 	directory := tiff[min(order.Uint32(tiff[4:]), uint32(len(tiff)-2)):]
 	for count, rest := order.Uint16(directory), directory[2:]; count > 0 && len(rest) >= entry; count, rest = count-1, rest[entry:] {
-		if value := order.Uint16(rest[8:]); order.Uint16(rest) == tag && value >= 1 && value <= 8 {
+		value := uint32(order.Uint16(rest[8:]))
+		if order.Uint16(rest[2:]) == long { // the standard asks for a SHORT, but viewers take this too
+			value = order.Uint32(rest[8:])
+		}
+		if order.Uint16(rest) == tag && value >= 1 && value <= 8 {
 			return Orientation(value)
 		}
 	}

@@ -33,11 +33,26 @@ const (
 	alwaysPlausible = 1 << 22
 )
 
-var extensions = []string{".jpg", ".jpeg", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp"}
+var extensions = []string{".jpg", ".jpeg", ".jpe", ".jfif", ".jif", ".pjpeg", ".png", ".apng", ".bmp", ".dib", ".gif", ".tif", ".tiff", ".webp"}
 
 // IsImage reports whether name has the extension of an image that Read knows.
 func IsImage(name string) bool {
 	return slices.Contains(extensions, strings.ToLower(filepath.Ext(name)))
+}
+
+// Holds reports whether the file at path is an image: by its extension or, if that
+// says nothing, by its header.
+func Holds(path string) bool {
+	if extension := strings.ToLower(filepath.Ext(path)); slices.Contains([]string{".xml", ".json", ".txt", ".csv"}, extension) {
+		return false
+	} else if slices.Contains(extensions, extension) {
+		return true
+	}
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() { // opening a pipe would wait for ever
+		return false
+	}
+	_, _, err := Size(path)
+	return err == nil
 }
 
 // Size returns the size of the image at path, from its header alone.
@@ -64,11 +79,31 @@ func Read(path string) (image.Image, error) {
 	if _, err := file.Seek(0, io.SeekStart); err != nil {
 		return nil, err
 	}
-	decoded, _, err := image.Decode(bufio.NewReader(file))
+	decoded, format, err := image.Decode(bufio.NewReader(file))
 	if err != nil {
-		return nil, fmt.Errorf("%s: the image is damaged: %w", path, err)
+		return nil, explain(path, format, err)
 	}
 	return decoded, nil
+}
+
+// Brightest returns the greatest value in a 16-bit image. It is false for any other file.
+func Brightest(path string) (most uint16, deep bool) {
+	file, err := os.Open(path)
+	if err != nil {
+		return 0, false
+	}
+	defer file.Close() //nolint:errcheck // only read from
+	header, _ := readHeader(file)
+	if m := header.ColorModel; m != color.Gray16Model && m != color.RGBA64Model && m != color.NRGBA64Model {
+		return 0, false
+	}
+	decoded, _ := Read(path)
+	pixels, deep := decoded.(image.RGBA64Image)
+	for i := 0; deep && i < header.Width*header.Height; i++ {
+		c := pixels.RGBA64At(i%header.Width, i/header.Width)
+		most = max(most, c.R, c.G, c.B)
+	}
+	return most, deep
 }
 
 func readHeader(file *os.File) (image.Config, error) {
@@ -78,14 +113,14 @@ func readHeader(file *os.File) (image.Config, error) {
 	}
 	header, format, err := image.DecodeConfig(file)
 	if err != nil {
-		return image.Config{}, fmt.Errorf("%s: not a readable JPEG, PNG, BMP, GIF, TIFF or WebP image: %w", file.Name(), err)
+		return image.Config{}, explain(file.Name(), format, err)
 	}
 	w, h := header.Width, header.Height
 	switch {
 	case min(w, h) < 1 || max(w, h) > MaxSide || w*h > MaxPixels:
 		return image.Config{}, fmt.Errorf("%s: the image is %d×%d pixels; the limits are 1 to %d a side and %d in all", file.Name(), w, h, MaxSide, MaxPixels)
 	case w*h > alwaysPlausible && int64(w*h/densest(format, header.ColorModel)) > info.Size():
-		return image.Config{}, fmt.Errorf("%s: the image is damaged: %d bytes cannot hold %d×%d pixels", file.Name(), info.Size(), w, h)
+		return image.Config{}, fmt.Errorf("%s: the image is cut short, or packed more densely than the limit: %d bytes cannot hold %d×%d pixels", file.Name(), info.Size(), w, h)
 	}
 	return header, nil
 }

@@ -17,7 +17,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/go-spl/spl/dataset"
 	"github.com/go-spl/spl/dataset/internal/picture"
 )
 
@@ -58,21 +57,38 @@ func (f Folder) Join(name string) string { return filepath.Join(f.Path, name) }
 func (f Folder) Has(name string) bool { return indexFold(f.Folders, name) >= 0 }
 
 // Sub lists the subfolder of that name in any letter case, or gives an empty Folder.
+// It goes on into a lone folder of the same name, as unpacking an archive leaves it.
 func (f Folder) Sub(name string) Folder {
-	if i := indexFold(f.Folders, name); i >= 0 {
-		return List(f.Join(f.Folders[i]))
+	i := indexFold(f.Folders, name)
+	if i < 0 {
+		return Folder{}
 	}
-	return Folder{}
+	sub := List(f.Join(f.Folders[i]))
+	if len(sub.Folders) == 1 && sub.Has(name) && len(sub.Images())+len(sub.With(".xml"))+len(sub.With(".json")) == 0 {
+		return List(sub.Join(sub.Folders[0]))
+	}
+	return sub
 }
+
+// Subs lists every subfolder.
+func (f Folder) Subs() (subs []Folder) {
+	for _, name := range f.Folders {
+		subs = append(subs, f.Sub(name))
+	}
+	return subs
+}
+
+// Name returns the last element of the folder's path.
+func (f Folder) Name() string { return filepath.Base(f.Path) }
 
 // With returns the files that end in suffix, in any letter case.
 func (f Folder) With(suffix string) []string {
 	return slices.DeleteFunc(slices.Clone(f.Files), func(name string) bool { return !HasSuffix(name, suffix) })
 }
 
-// Images returns the files that are images by their extension.
+// Images returns the files that are images.
 func (f Folder) Images() []string {
-	return slices.DeleteFunc(slices.Clone(f.Files), func(name string) bool { return !picture.IsImage(name) })
+	return slices.DeleteFunc(slices.Clone(f.Files), func(name string) bool { return !picture.Holds(f.Join(name)) })
 }
 
 func indexFold(names []string, name string) int {
@@ -116,6 +132,17 @@ func Start(name string) string {
 	start, _ := io.ReadAll(io.LimitReader(Text(file), 64<<10))
 	return string(start)
 }
+
+var (
+	vocRoot  = regexp.MustCompile(`^(?s)\s*(<[?!].*?>\s*)*<annotations?[\s/>]`)
+	cocoList = regexp.MustCompile(`^(?s)\s*\{.*"(images|annotations|categories)"\s*:\s*\[\s*\{`)
+)
+
+// IsVOC reports whether a file starts as XML annotations do.
+func IsVOC(name string) bool { return vocRoot.MatchString(Start(name)) }
+
+// IsCOCO reports whether a file starts as a COCO data set does.
+func IsCOCO(name string) bool { return cocoList.MatchString(Start(name)) }
 
 // IsTable reports whether name has the extension of a table.
 func IsTable(name string) bool { return HasSuffix(name, ".csv") || HasSuffix(name, ".tsv") }
@@ -170,38 +197,4 @@ func Each(n int, do func(i int) error) error {
 		return nil
 	}
 	return errs[slices.IndexFunc(errs, func(err error) bool { return err != nil })]
-}
-
-var splitName = regexp.MustCompile(`^(train|val|test|trainval|dev|eval)(?:ing|id|idation)?[-_\d]*$`)
-
-// Role returns "train" for names such as Training and train2017, "val" for
-// valid and validation, and so on. It is "" if name is no usual name of a split.
-func Role(name string) string {
-	if match := splitName.FindStringSubmatch(strings.ToLower(name)); match != nil {
-		return match[1]
-	}
-	return ""
-}
-
-// PickSplit returns the one among splits that is meant by split: the same name
-// in any letter case; else the only one with that role; or, for "", the only
-// split there is. The error is a *dataset.SplitError.
-func PickSplit(source, split string, splits []string) (string, error) {
-	if i := indexFold(splits, split); i >= 0 {
-		return splits[i], nil
-	}
-	if split == "" && len(splits) == 0 {
-		return "", nil
-	}
-	role := Role(split)
-	if strings.ContainsAny(split, "0123456789") {
-		role = "" // val2014 does not mean val2017
-	}
-	matches := slices.DeleteFunc(slices.Clone(splits), func(s string) bool {
-		return split != "" && (role == "" || Role(s) != role)
-	})
-	if len(matches) != 1 {
-		return "", &dataset.SplitError{Source: source, Split: split, Splits: splits}
-	}
-	return matches[0], nil
 }

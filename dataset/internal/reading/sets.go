@@ -2,6 +2,7 @@ package reading
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,6 +35,22 @@ const Degenerate = "left out boxes that have no area or lie outside their image"
 func Unusable(box dataset.Box, e *dataset.Example) bool {
 	whole := dataset.Box{W: float64(e.Width), H: float64(e.Height)}
 	return box.Empty() || !whole.Empty() && box.Intersection(whole) == 0
+}
+
+// The notes on boxes that have a rotation, to which Turn was or was not applied.
+const (
+	Turned   = "took the upright boxes around boxes that have a rotation"
+	Unturned = "did not apply the rotation of boxes, as its unit and centre are unknown"
+)
+
+// Turn returns the upright box around one that is turned about its centre, as CVAT exports them.
+func Turn(box dataset.Box, degrees float64) dataset.Box {
+	sin, cos := math.Sincos(math.Mod(degrees, 180) * math.Pi / 180)
+	if math.Abs(cos) < 1e-12 { // a quarter turn is exact
+		cos = 0
+	}
+	w, h := math.Abs(box.W*cos)+math.Abs(box.H*sin), math.Abs(box.W*sin)+math.Abs(box.H*cos)
+	return dataset.Box{X: box.X + (box.W-w)/2, Y: box.Y + (box.H-h)/2, W: w, H: h}
 }
 
 // SetClasses gives the set these classes, numbered from 1, and returns the index of each.
