@@ -20,7 +20,7 @@ func scoreCityscapes(c *class) classScore {
 		return classScore{}
 	}
 	verdicts, taken := make([]verdict, len(c.ranked)), make([]levels, len(c.objects))
-	for i, d := range c.ranked {
+	for i, d := range c.detections {
 		verdicts[i] = matchCityscapes(c, d, taken)
 	}
 	var ap [len(cityscapesOverlaps)]float64
@@ -66,7 +66,7 @@ func matchCityscapes(c *class, d detection, taken []levels) (v verdict) {
 // its pixels lie on void or on objects of its class that do not count.
 func surroundings(c *class, d detection) (candidates []candidate, unscored float64) {
 	unscored = float64(voidPixels(d, c.masks))
-	for _, o := range c.inImage[d.Image] {
+	for _, o := range c.near(d) {
 		overlap := c.overlap(d, o)
 		if countsInCityscapes(o) && overlap.iou() > cityscapesOverlaps[0] {
 			candidates = append(candidates, candidate{o, overlap.iou()})

@@ -2,6 +2,7 @@ package metrics
 
 import (
 	"cmp"
+	"context"
 	"iter"
 	"math/bits"
 	"slices"
@@ -15,6 +16,18 @@ type class struct {
 	objects []object         // image by image
 	inImage map[int][]object // parts of objects
 	ranked  []detection      // the most confident first
+	indexes map[int]*index   // of the crowded images
+	found   []object         // room for near
+	stopped func() error
+}
+
+// detections yields the ranked detections, until the evaluation is cancelled.
+func (c *class) detections(yield func(int, detection) bool) {
+	for i, d := range c.ranked {
+		if c.stopped() != nil || !yield(i, d) {
+			return
+		}
+	}
 }
 
 type object struct {
@@ -49,7 +62,7 @@ func (a ranking) compare(b ranking) int {
 }
 
 // classes yields each class that has an object in the images, with its index.
-func (e *evaluation) classes(images []int) iter.Seq2[int, *class] {
+func (e *evaluation) classes(ctx context.Context, images []int) iter.Seq2[int, *class] {
 	chosen := make([]bool, e.set.Len())
 	objects := make([][]object, len(e.set.Classes))
 	owners := make([][]int, len(e.set.Classes)) // the image of each object
@@ -64,7 +77,7 @@ func (e *evaluation) classes(images []int) iter.Seq2[int, *class] {
 	rankings := e.rankings(chosen)
 	return func(yield func(int, *class) bool) {
 		for i := range objects {
-			if len(objects[i]) > 0 && !yield(i, &class{e.masks, objects[i], byImage(objects[i], owners[i]), e.rank(rankings[i])}) {
+			if len(objects[i]) > 0 && !yield(i, &class{e.masks, objects[i], byImage(objects[i], owners[i]), e.rank(rankings[i]), map[int]*index{}, nil, ctx.Err}) {
 				return
 			}
 		}

@@ -76,7 +76,7 @@ func matchCOCO(c *class) (verdicts [len(bands)][]verdict, places []int) {
 	places = make([]int, len(c.ranked))
 	seen := map[int]int{}
 	var candidates []candidate
-	for i, d := range c.ranked {
+	for i, d := range c.detections {
 		places[i] = seen[d.Image]
 		seen[d.Image]++
 		if places[i] >= maxDetections {
@@ -104,7 +104,7 @@ func matchCOCO(c *class) (verdicts [len(bands)][]verdict, places []int) {
 // appendCOCOCandidates keeps only the objects that pass the lowest threshold.
 // Most detections have none or one, which is what makes matching quick.
 func appendCOCOCandidates(candidates []candidate, c *class, d detection) []candidate {
-	for _, o := range c.inImage[d.Image] {
+	for _, o := range c.near(d) {
 		overlap := c.overlap(d, o)
 		iou := overlap.iou()
 		if o.Crowd {

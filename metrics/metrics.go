@@ -156,11 +156,11 @@ func (e *evaluation) score(ctx context.Context, images []int) (*Result, error) {
 	result := &Result{Protocol: e.protocol, Images: len(images)}
 	var ap, ap50, ap75 mean
 	var stats [cocoStats]mean
-	for index, c := range e.classes(images) {
+	for index, c := range e.classes(ctx, images) {
+		score := e.scoreClass(c)
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		score := e.scoreClass(c)
 		if score.objects == 0 {
 			continue
 		}

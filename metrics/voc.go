@@ -29,9 +29,9 @@ func scoreVOC(c *class, integrate func(curve) float64) classScore {
 // is taken, the detection is false, even though another object might have done.
 func matchVOC(c *class) []verdict {
 	verdicts, taken := make([]verdict, len(c.ranked)), make([]levels, len(c.objects))
-	for i, d := range c.ranked {
+	for i, d := range c.detections {
 		var nearest candidate
-		for _, o := range c.inImage[d.Image] {
+		for _, o := range c.near(d) {
 			if iou := c.overlap(d, o).iou(); iou > nearest.iou {
 				nearest = candidate{o, iou}
 			}
