@@ -21,8 +21,9 @@ type model struct {
 	rank          int
 	parameters    int
 	residuals     []float64
-	// size is the median size of the values other than 0.
-	size float64
+	// size is the median size of the values other than 0, and spread the same less any
+	// offset. Noise at the floor is rounding error, or what the solver leaves of exact data.
+	size, spread, floor float64
 	// probes are entries drawn at random, enough to take a quantile from.
 	probes []int32
 
@@ -66,9 +67,7 @@ func newModel(matrix Matrix, rank int, seed uint64) (*model, error) {
 		return nil, fmt.Errorf("the values are of size %.2g, too small to square; scale them up", m.size)
 	}
 	rng := rand.New(rand.NewPCG(seed, 0))
-	for i := range m.columns.factors {
-		m.columns.factors[i] = rng.NormFloat64() * math.Sqrt(m.size/float64(rank))
-	}
+	m.seedFactors(rng)
 	for i := range min(n, maxProbes) {
 		if n > maxProbes {
 			i = rng.IntN(n)

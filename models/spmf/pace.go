@@ -9,17 +9,13 @@ import (
 	"github.com/go-spl/spl/regularizer"
 )
 
-const (
-	// leastNoise, relative to the values, is where residuals are rounding errors.
-	leastNoise = 1e-7
-	// steady is the relative change at which an estimate of the noise has settled.
-	steady = 0.01
-)
+// steady is the relative change at which an estimate of the noise has settled.
+const steady = 0.01
 
 // setNoise sets the noise, and the ridge that goes with it: that of normal noise
 // about the product of normal factors, which is of the values' size.
 func (m *model) setNoise(noise float64) {
-	m.noise = max(noise, leastNoise*m.size)
+	m.noise = max(noise, m.floor)
 	if m.ridge = m.givenRidge; m.ridge == 0 {
 		m.ridge = m.lossOf(m.noise) / m.size
 	}
@@ -40,7 +36,7 @@ func (m *model) medianNoise(weights []float64) float64 {
 	}
 	admitted := float64(m.Len()) * float64(len(sizes)) / float64(len(m.probes))
 	matched := min(float64(m.parameters)/admitted, 0.5)
-	return max(order.Quantile(sizes, nil, (1+matched)/2)/order.NormalQuartile, leastNoise*m.size)
+	return max(order.Quantile(sizes, nil, (1+matched)/2)/order.NormalQuartile, m.floor)
 }
 
 // estimateNoise returns the deviation of the admitted entries' residuals, allowing
@@ -56,7 +52,7 @@ func (m *model) estimateNoise(weights []float64) float64 {
 		}
 	}
 	freedom := max(admitted-float64(m.parameters), admitted/10, 1)
-	return max(math.Sqrt(sum/freedom), leastNoise*m.size)
+	return max(math.Sqrt(sum/freedom), m.floor)
 }
 
 // within returns weights of 1 for the entries within so many deviations.
@@ -77,8 +73,8 @@ func (m *model) start(ctx context.Context) error {
 	shrinking, weigher := &shrinking{model: m}, mm.Plain(regularizer.Huber{})
 	losses, weights := make([]float64, m.Len()), make([]float64, m.Len())
 	m.Losses(losses)
-	shrinking.follow(m.size)
-	if err := weigher.Weigh(weights, losses, huberAge(m.size)); err != nil {
+	shrinking.follow(m.spread)
+	if err := weigher.Weigh(weights, losses, huberAge(m.spread)); err != nil {
 		return err
 	}
 	_, err := mm.Solve(ctx, mm.Problem{Model: shrinking, Weigher: weigher, Pace: shrinking},

@@ -77,7 +77,8 @@ type Result struct {
 	// Weights and Residuals have a value for each entry, in the order given.
 	Weights, Residuals []float64
 	// Scale is the estimated deviation of the noise, and Outliers are the indices
-	// of the entries whose residual is beyond the cutoff.
+	// of the entries whose residual is beyond the cutoff. A Scale of 0 says that the
+	// fit is exact on all the other entries.
 	Scale    float64
 	Outliers []int
 	// EmptyRows and EmptyColumns have no observed entry. Their factors are 0, which
@@ -157,6 +158,9 @@ func (m *model) result(solved *mm.Result, cutoff float64) (*Result, error) {
 		if math.Abs(residual) > cutoff*r.Scale {
 			r.Outliers = append(r.Outliers, i)
 		}
+	}
+	if r.Scale <= m.floor {
+		r.Scale = 0
 	}
 	var err error
 	r.U, r.W, err = canonical(m.rows, m.columns, m.rank)

@@ -20,6 +20,8 @@ const (
 	largest = 1e100
 	// A row is far when it lies this many typical distances from the median row.
 	far = 100
+	// rounding is the spread, relative to their size, of values that differ in their last few bits.
+	rounding = 1e-15
 )
 
 // Check refuses a matrix that is empty or has a cell that cannot be used. Unless
@@ -53,15 +55,19 @@ type Scaling struct {
 func Scale(x *mat.Dense) (*mat.Dense, Scaling) {
 	near := nearRows(x)
 	s := Scaling{centre: make([]float64, len(near[0]))}
-	for _, row := range near {
-		floats.AddScaled(s.centre, 1/float64(len(near)), row)
+	column, spreads := make([]float64, len(near)), make([]float64, len(s.centre))
+	for j := range s.centre {
+		for i, row := range near {
+			column[i] = row[j] - near[0][j] // so that a large offset costs the mean no digits
+		}
+		mean := floats.Sum(column) / float64(len(near))
+		floats.AddConst(-mean, column)
+		s.centre[j], spreads[j] = near[0][j]+mean, floats.Norm(column, 2)/math.Sqrt(float64(len(near)))
+		if spreads[j] <= rounding*math.Abs(s.centre[j]) { // such values must not be drawn apart
+			spreads[j] = 0
+		}
 	}
-	lengths := make([]float64, len(near))
-	for i, row := range near {
-		lengths[i] = floats.Distance(row, s.centre, 2)
-	}
-	// Rows that differ by no more than rounding must not be drawn apart.
-	s.unit = cmp.Or(max(floats.Norm(lengths, 2)/math.Sqrt(float64(len(near))), 1e-9*floats.Norm(s.centre, 2)), 1)
+	s.unit = cmp.Or(floats.Norm(spreads, 2), floats.Norm(s.centre, 2), 1)
 	z := mat.DenseCopyOf(x)
 	for i := range z.RawMatrix().Rows {
 		row := z.RawRowView(i)
