@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
+	"sort"
 
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -66,8 +68,9 @@ func (s Scale) cutoff() float64 { return cmp.Or(s.Cutoff, 2.5) }
 
 func (s Scale) estimate(p Progress) (sigma, freedom float64) {
 	var sum, admitted float64
+	limit := p.pacedLoss()
 	for i, v := range p.Weights {
-		if v >= regularizer.Admitted {
+		if v >= regularizer.Admitted || p.Losses[i] <= limit {
 			n := count(p.SampleWeights, i)
 			sum += n * p.Losses[i]
 			admitted += n
@@ -77,4 +80,22 @@ func (s Scale) estimate(p Progress) (sigma, freedom float64) {
 	truncated := 1 - 2*c*distuv.UnitNormal.Prob(c)/math.Erf(c/math.Sqrt2)
 	freedom = max(admitted-float64(s.Parameters), 1)
 	return math.Sqrt(sum / freedom / truncated), freedom
+}
+
+// pacedLoss returns the greatest loss that the last age admits, if a [Prior] may
+// have held it back, and otherwise −1. A budget turns away the larger losses first,
+// so a σ from the rest would be too small, and so would the budget that follows from it.
+func (p Progress) pacedLoss() float64 {
+	if _, ok := p.Weigher.(Prior); !ok || p.Paces == 0 {
+		return -1
+	}
+	sorted := slices.Sorted(slices.Values(p.Losses))
+	n := sort.Search(len(sorted), func(i int) bool {
+		needed, err := p.age(sorted[i])
+		return err != nil || needed > p.Lambda
+	})
+	if n == 0 {
+		return -1
+	}
+	return sorted[n-1]
 }
