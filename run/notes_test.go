@@ -17,3 +17,11 @@ func TestLabelsThatCannotBeLearnedAreNamed(t *testing.T) {
 		"held-out images have labels that no training image has, which lowers the accuracy: 0",
 	}, result.Notes)
 }
+
+func TestABatchThatIsCutDownIsNoted(t *testing.T) {
+	settings := sampleRun(t.TempDir())
+	settings.Batch = 50
+	result, err := Train(t.Context(), settings)
+	require.NoError(t, err)
+	require.Contains(t, result.Notes, "the batch of 50 is cut down to the 7 training images")
+}

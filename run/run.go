@@ -167,6 +167,9 @@ func (r *runner) plan(ctx context.Context, asked Recipe, pretrained *model.Pretr
 	if err != nil {
 		return loop, err
 	}
+	if recipe.Batch < asked.Batch {
+		r.Notes = append(r.Notes, fmt.Sprintf("the batch of %d is cut down to the %d training images", asked.Batch, n))
+	}
 	if loop, err = recipe.loopSettings(r.model.Table(r.Training.Set, recipe.plan(n), recipe.Pace), n, s.Own); err != nil {
 		return loop, err
 	}

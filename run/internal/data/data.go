@@ -192,7 +192,7 @@ func (d *Data) suit(needs Needs) error {
 		return fmt.Errorf("the training images: %w", err)
 	}
 	if CountObjects(d.Training.Set) == 0 {
-		return errors.New("no training image has an object to learn")
+		return errors.New(strings.Join(append([]string{"no training image has an object to learn"}, d.Training.Notes...), "; "))
 	}
 	if needs.Masks && CountMasks(d.Training.Set) == 0 {
 		return errors.New("no training image has a mask, which mask-rcnn needs: choose the model faster-rcnn")
