@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -22,6 +24,9 @@ type console struct {
 	stdout, stderr io.Writer
 	json           bool
 	seed           uint64
+
+	// checkpoints is set by a command that saves its work when it is interrupted, and so must be waited for.
+	checkpoints atomic.Bool
 }
 
 func (c *console) warn(format string, args ...any) { c.say("warning: "+format, args...) }
@@ -102,6 +107,29 @@ func (c *console) progress(what string) (update func(done, total int), finish fu
 			_ = bar.Finish()
 		}
 	}
+}
+
+// promptly gives up on a command that is still at work a moment after Ctrl-C, as it
+// is while it waits for standard input, parses a file or draws. That loses nothing,
+// since files are replaced whole or not at all.
+func (c *console) promptly(ctx context.Context, command func() error) error {
+	const grace = 300 * time.Millisecond
+	done := make(chan error, 1)
+	go func() { done <- command() }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+	}
+	select {
+	case err := <-done:
+		return cmp.Or(err, ctx.Err())
+	case <-time.After(grace):
+	}
+	if c.checkpoints.Load() {
+		return cmp.Or(<-done, ctx.Err())
+	}
+	return ctx.Err()
 }
 
 // interruptible returns work's result, or gives up on it at Ctrl-C. It is for

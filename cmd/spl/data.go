@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -137,15 +136,4 @@ func estimate(ctx context.Context, c *console, model *difficulty.Model, set *dat
 	}
 	c.note(result.Notes...)
 	return result.Scores, nil
-}
-
-// refuseOverwrite keeps a command from replacing a file that it reads.
-func refuseOverwrite(out string, inputs ...string) error {
-	target, missing := os.Stat(out)
-	for _, input := range inputs {
-		if source, err := os.Stat(input); missing == nil && err == nil && !source.IsDir() && os.SameFile(source, target) {
-			return fmt.Errorf("--out would overwrite the input %s", input)
-		}
-	}
-	return nil
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -40,13 +41,9 @@ func (cmd *demoCommand) Run(ctx context.Context, c *console) (err error) {
 		return err
 	}
 	// The tables go first, so that a folder that cannot be written fails at once.
-	var tables []string
-	for _, table := range classic.Tables() {
-		path := filepath.Join(cmd.Out, table.Name+".csv")
-		if err := output.File(path, func(w io.Writer) error { _, err := w.Write(table.CSV); return err }); err != nil {
-			return err
-		}
-		tables = append(tables, path)
+	tables, err := saveClassicTables(ctx, cmd.Out)
+	if err != nil {
+		return err
 	}
 	var stops []experimentJSON
 	for i, stop := range tour {
@@ -56,7 +53,7 @@ func (cmd *demoCommand) Run(ctx context.Context, c *console) (err error) {
 		if err != nil {
 			return err
 		}
-		files, err := report.Save(cmd.Out)
+		files, err := saveReport(ctx, report, cmd.Out)
 		if err != nil {
 			return err
 		}
@@ -77,4 +74,20 @@ func (cmd *demoCommand) Run(ctx context.Context, c *console) (err error) {
 	}
 	_, err = fmt.Fprintf(c.stdout, "Next, look at the figures in %s, or try: spl fit %s\n", cmd.Out, tables[0])
 	return err
+}
+
+func saveClassicTables(ctx context.Context, dir string) ([]string, error) {
+	folder := output.Folder{Dir: dir}
+	for _, table := range classic.Tables() {
+		folder.Files = append(folder.Files, output.Named{Name: table.Name + ".csv", Start: string(table.CSV)})
+	}
+	return folder.Replace(ctx, func(draft string) (err error) {
+		for _, file := range folder.Files {
+			err = cmp.Or(err, output.File(filepath.Join(draft, file.Name), func(w io.Writer) error {
+				_, err := io.WriteString(w, file.Start)
+				return err
+			}))
+		}
+		return err
+	})
 }

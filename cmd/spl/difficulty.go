@@ -46,7 +46,7 @@ type difficultyFitResult struct {
 }
 
 func (cmd *difficultyFitCommand) Run(ctx context.Context, c *console) error {
-	err := refuseOverwrite(cmd.Out, cmd.Data, cmd.Difficulty, cmd.Pretrained)
+	err := checkOutFile(cmd.Out, []string{"{\n  \"format\": \"spl-difficulty\""}, cmd.Data, cmd.Difficulty, cmd.Pretrained)
 	settings := difficulty.Settings{NoClasses: !cmd.Classes, Ridge: positiveFlag("ridge", cmd.Ridge, &err), Credit: cmd.Credit}
 	if settings.Size = positiveFlag("size", cmd.Size, &err); cmd.Size != nil && cmd.Pretrained == "" {
 		err = errors.New("--size is for the estimator that reads pixels: give --pretrained too")
@@ -103,11 +103,7 @@ func (cmd *difficultyFitCommand) fit(ctx context.Context, c *console, settings d
 			return nil, err
 		}
 	}
-	wait := ctx
-	if settings.Network != nil {
-		wait = context.WithoutCancel(ctx) // it stops by itself, and must have before its engine is closed
-	}
-	model, err := interruptible(wait, func() (*difficulty.Model, error) { return difficulty.Fit(ctx, set, known, settings) })
+	model, err := difficulty.Fit(ctx, set, known, settings)
 	if err != nil {
 		return nil, err
 	}

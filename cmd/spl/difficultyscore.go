@@ -37,7 +37,7 @@ type difficultyScoreResult struct {
 }
 
 func (cmd *difficultyScoreCommand) Run(ctx context.Context, c *console) error {
-	if err := refuseOverwrite(cmd.Out, cmd.Data, cmd.Difficulty, cmd.Model, cmd.Pretrained); err != nil {
+	if err := checkOutFile(cmd.Out, []string{"id,score\n"}, cmd.Data, cmd.Difficulty, cmd.Model, cmd.Pretrained); err != nil {
 		return err
 	}
 	result, err := cmd.score(ctx, c)

@@ -8,7 +8,6 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/go-spl/spl/dataset"
 	"github.com/go-spl/spl/dataset/coco"
 	"github.com/go-spl/spl/metrics"
 )
@@ -41,7 +40,7 @@ func (cmd *evalCommand) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	detections, err := interruptible(ctx, func() ([]dataset.Detection, error) { return coco.ReadResults(cmd.Detections, set) })
+	detections, err := coco.ReadResults(cmd.Detections, set)
 	if err != nil {
 		return err
 	}

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/go-spl/spl/dataset/imageset"
 	"github.com/go-spl/spl/experiments"
+	"github.com/go-spl/spl/internal/output"
 )
 
 type experimentCommand struct {
@@ -52,9 +54,10 @@ func (cmd *experimentCommand) Run(ctx context.Context, c *console) (err error) {
 		Workers: positiveFlag("workers", cmd.Workers, &err), Steps: positiveFlag("steps", cmd.Steps, &err),
 		Preset: cmd.Preset, Pretrained: cmd.Pretrained, Difficulty: cmd.Difficulty,
 	}
-	if err != nil {
+	if err = cmp.Or(err, output.Folder{Dir: settings.Out}.Check()); err != nil {
 		return err
 	}
+	c.checkpoints.Store(true)
 	update, finish := c.progress(cmd.Name)
 	settings.Progress = update
 	report, err := experiments.Run(ctx, cmd.Name, settings)
@@ -62,7 +65,7 @@ func (cmd *experimentCommand) Run(ctx context.Context, c *console) (err error) {
 	if err != nil {
 		return err
 	}
-	files, err := report.Save(settings.Out)
+	files, err := saveReport(ctx, report, settings.Out, imageset.Path(cmd.Data), cmd.Difficulty, cmd.Pretrained)
 	if err != nil {
 		return err
 	}
@@ -70,6 +73,20 @@ func (cmd *experimentCommand) Run(ctx context.Context, c *console) (err error) {
 		return printJSON(c, experimentJSON{report, files})
 	}
 	return printReport(c, report, files)
+}
+
+func saveReport(ctx context.Context, report *experiments.Report, dir string, inputs ...string) ([]string, error) {
+	folder := output.Folder{Dir: dir, Inputs: inputs}
+	for _, table := range report.Tables {
+		folder.Files = append(folder.Files, output.Named{Name: table.Name + ".csv", Start: table.Header[0] + ","})
+	}
+	for _, figure := range report.Figures {
+		folder.Files = append(folder.Files, output.Named{Name: figure.Name + ".png"})
+	}
+	return folder.Replace(ctx, func(draft string) error {
+		_, err := report.Save(draft)
+		return err
+	})
 }
 
 func printReport(c *console, report *experiments.Report, files []string) error {

@@ -73,16 +73,14 @@ type oddCell struct {
 
 func (cmd *factorizeCommand) Run(ctx context.Context, c *console) error {
 	settings, err := cmd.settings(c.seed)
-	if err = cmp.Or(err, cmd.checkFolder()); err != nil {
+	if err = cmp.Or(err, cmd.folder().Check()); err != nil {
 		return err
 	}
-	data, err := interruptible(ctx, func() (*matrix.Matrix, error) {
-		table, err := cmd.Table.read(c, cmd.File, cmp.Or(cmd.ID, "id"))
-		if err != nil {
-			return nil, err
-		}
-		return matrix.FromTable(table, matrix.Options{Layout: cmd.Layout, ID: cmd.ID, Exclude: cmd.Exclude})
-	})
+	table, err := cmd.Table.read(c, cmd.File, cmp.Or(cmd.ID, "id"))
+	if err != nil {
+		return err
+	}
+	data, err := matrix.FromTable(table, matrix.Options{Layout: cmd.Layout, ID: cmd.ID, Exclude: cmd.Exclude})
 	if err != nil {
 		return cellHints{dataset.NotNumber: "--id and --exclude, if the column is no part of the matrix"}.add(err)
 	}
@@ -112,7 +110,7 @@ func (cmd *factorizeCommand) Run(ctx context.Context, c *console) error {
 	f := newFactorization(data, fit)
 	f.warn(c)
 	if cmd.Out != "" {
-		if err := f.save(ctx, c, cmd.Out); err != nil {
+		if f.summary.Files, err = cmd.folder().Replace(ctx, func(draft string) error { return f.save(c, draft) }); err != nil {
 			return err
 		}
 	}
@@ -143,13 +141,19 @@ func (s *factorizeJSON) print(c *console) error {
 	const shown = 10
 	text := tabwriter.NewWriter(c.stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(text, "Matrix\t%d by %d, with %d entries observed\n", s.Rows, s.Columns, s.Entries)
-	fmt.Fprintf(text, "Fit\trank %d, noise of deviation %.3g, %s\n", s.Rank, s.Scale, s.Status)
+	noise := fmt.Sprintf("noise of deviation %.3g", s.Scale)
+	if s.Scale == 0 {
+		noise = "no noise"
+	}
+	fmt.Fprintf(text, "Fit\trank %d, %s, %s\n", s.Rank, noise, s.Status)
 	fmt.Fprintf(text, "Outliers\t%d (%.1f%%)\n", len(s.Outliers), 100*float64(len(s.Outliers))/float64(s.Entries))
 	if len(s.Outliers) > 0 {
 		fmt.Fprintln(text, "\nrow\tcolumn\tvalue\tfitted")
 	}
 	for _, odd := range s.Outliers[:min(shown, len(s.Outliers))] {
-		fmt.Fprintf(text, "%s\t%s\t%.6g\t%.6g\n", strings.Join(strings.Fields(odd.Row), " "), strings.Join(strings.Fields(odd.Column), " "), odd.Value, odd.Fitted)
+		// Three digits of the difference must show, however far from 0 the two lie.
+		digits := int(min(max(6, 4+math.Log10(max(math.Abs(odd.Value), odd.distance())/odd.distance())), 17))
+		fmt.Fprintf(text, "%s\t%s\t%.*g\t%.*g\n", strings.Join(strings.Fields(odd.Row), " "), strings.Join(strings.Fields(odd.Column), " "), digits, odd.Value, digits, odd.Fitted)
 	}
 	if len(s.Outliers) > shown {
 		fmt.Fprintf(text, "and %d lesser ones, which --out and --json list\n", len(s.Outliers)-shown)

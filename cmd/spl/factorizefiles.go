@@ -2,11 +2,7 @@ package main
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -19,19 +15,14 @@ import (
 	"github.com/go-spl/spl/models/spmf"
 )
 
-// factorFiles are the files of --out. The last two have the whole matrix's size.
-var factorFiles = []string{"row-factors.csv", "column-factors.csv", "outliers.csv", "fitted.csv", "completed.csv"}
-
 // maxCompleted limits the cells of a completed matrix, unless a quarter are observed.
 const maxCompleted = 1e7
 
-func (cmd *factorizeCommand) checkFolder() (err error) {
-	for _, name := range factorFiles {
-		if cmd.Out != "" {
-			err = cmp.Or(err, refuseOverwrite(filepath.Join(cmd.Out, name), cmd.File))
-		}
-	}
-	return err
+func (cmd *factorizeCommand) folder() output.Folder {
+	return output.Folder{Dir: cmd.Out, Inputs: []string{cmd.File}, Files: []output.Named{
+		{Name: "row-factors.csv"}, {Name: "column-factors.csv", Start: "column,factor1"}, {Name: "outliers.csv", Start: "row,column,value,fitted,weight\n"},
+		{Name: "fitted.csv"}, {Name: "completed.csv"},
+	}}
 }
 
 // A factorization is a fit with the names of its rows and columns.
@@ -72,6 +63,10 @@ func namesAt(names []string, indices []int) []string {
 
 // warn names the rows and columns whose factors cannot be trusted.
 func (f factorization) warn(c *console) {
+	if s := f.summary; s.Scale == 0 && len(s.Outliers) > 0 {
+		c.warn("the fit is exact on %.4g%% of the entries, so every other entry is an outlier; if those are only tied values, such as zeros, "+
+			"leave them empty or give --regularizer none", 100*(1-float64(len(s.Outliers))/float64(s.Entries)))
+	}
 	for _, side := range []struct {
 		kind  string
 		names []string
@@ -109,40 +104,17 @@ func (f factorization) warn(c *console) {
 }
 
 // save writes the files into dir.
-func (f factorization) save(ctx context.Context, c *console, dir string) error {
+func (f factorization) save(c *console, dir string) error {
 	s := f.summary
-	writers := []func(path string) error{
-		func(path string) error {
-			return saveFactors(path, f.data.Corner, s.RowNames, s.RowFactors, f.fit.EmptyRows)
-		},
-		func(path string) error {
-			return saveFactors(path, "column", s.ColumnNames, s.ColumnFactors, f.fit.EmptyColumns)
-		},
-		f.saveOutliers,
-		func(path string) error { return f.saveMatrix(path, nil) },
-		func(path string) error { return f.saveMatrix(path, f.inliers()) },
-	}
+	err := cmp.Or(
+		saveFactors(filepath.Join(dir, "row-factors.csv"), f.data.Corner, s.RowNames, s.RowFactors, f.fit.EmptyRows),
+		saveFactors(filepath.Join(dir, "column-factors.csv"), "column", s.ColumnNames, s.ColumnFactors, f.fit.EmptyColumns),
+		f.saveOutliers(filepath.Join(dir, "outliers.csv")))
 	if cells := float64(s.Rows) * float64(s.Columns); cells > max(maxCompleted, 4*float64(s.Entries)) {
 		c.warn("the whole matrix has %.2g cells, too many to write; a cell is the dot product of its row's and its column's factors", cells)
-		writers = writers[:3]
+		return err
 	}
-	for k, name := range factorFiles {
-		path := filepath.Join(dir, name)
-		if k >= len(writers) { // an earlier fit's matrix would pass for this one's
-			if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
-			continue
-		}
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if err := writers[k](path); err != nil {
-			return err
-		}
-		s.Files = append(s.Files, path)
-	}
-	return nil
+	return cmp.Or(err, f.saveMatrix(filepath.Join(dir, "fitted.csv"), nil), f.saveMatrix(filepath.Join(dir, "completed.csv"), f.inliers()))
 }
 
 func saveFactors(path, kind string, names []string, factors [][]float64, empty []int) error {

@@ -63,7 +63,7 @@ func (cmd *fitCommand) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	if err := checkFitFolder(cmd.Out, cmd.File, cmd.Priors.Shared.Order, cmd.Priors.Shared.Graph); err != nil {
+	if err := cmd.checkFolder(); err != nil {
 		return err
 	}
 	var verbatim []string
@@ -98,7 +98,7 @@ func (cmd *fitCommand) Run(ctx context.Context, c *console) error {
 	}
 	report := &fitReport{Result: result, design: design, names: dataset.ColumnNames(design.Features)}
 	if cmd.Out != "" {
-		if err := report.save(ctx, cmd.Out); err != nil {
+		if report.saved, err = cmd.folder().Replace(ctx, report.save); err != nil {
 			return err
 		}
 	}

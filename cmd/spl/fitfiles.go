@@ -1,10 +1,7 @@
 package main
 
 import (
-	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,21 +18,24 @@ import (
 // modelFile is the saved model in the folder of a fit.
 const modelFile = "model.json"
 
-// checkFitFolder refuses a folder in which a fit would replace more than an earlier fit.
-func checkFitFolder(dir string, inputs ...string) error {
-	if dir == "" {
-		return nil
+// folder lists every file that a fit may write.
+func (cmd *fitCommand) folder() output.Folder {
+	return output.Folder{Dir: cmd.Out, Inputs: []string{cmd.File, cmd.Priors.Shared.Order, cmd.Priors.Shared.Graph}, Files: []output.Named{
+		{Name: modelFile, Start: "{\n  \"format\": \"spl-linear\""}, {Name: "weights.csv", Start: "row,weight,outlier,"},
+		{Name: "residuals.png", Optional: linear.Loss(cmd.Loss).Classifies()}, {Name: "fit.png", Optional: true}, {Name: "path.png"},
+	}}
+}
+
+// checkFolder also spares a training run that has yet to write its weights.csv.
+func (cmd *fitCommand) checkFolder() error {
+	if _, err := os.Stat(filepath.Join(cmd.Out, "settings.json")); err == nil && cmd.Out != "" {
+		return fmt.Errorf("%s holds a training run, whose weights.csv would be lost; choose another folder", cmd.Out)
 	}
-	if _, err := os.Stat(filepath.Join(dir, "settings.json")); err == nil {
-		return fmt.Errorf("%s holds a training run, whose weights.csv would be lost; choose another folder", dir)
-	}
-	return refuseOverwrite(filepath.Join(dir, "weights.csv"), inputs...)
+	return cmd.folder().Check()
 }
 
 // save writes the model, the rows' weights and the plots into dir.
-func (r *fitReport) save(ctx context.Context, dir string) error {
-	_, err := linear.Load(filepath.Join(dir, modelFile))
-	refit := err == nil
+func (r *fitReport) save(dir string) error {
 	flagged := make([]bool, len(r.Weights))
 	for _, i := range r.Outliers {
 		flagged[i] = true
@@ -61,18 +61,11 @@ func (r *fitReport) save(ctx context.Context, dir string) error {
 		{"path.png", len(r.names) > 0, figure(r.drawPath)},
 	}
 	for _, file := range files {
-		if err := ctx.Err(); err != nil {
-			return err
+		if !file.applies {
+			continue
 		}
-		if path := filepath.Join(dir, file.name); file.applies {
-			if err := file.write(path); err != nil {
-				return err
-			}
-			r.saved = append(r.saved, path)
-		} else if refit { // an earlier fit's figure would pass for this one's
-			if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
+		if err := file.write(filepath.Join(dir, file.name)); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -89,7 +89,7 @@ func execute(ctx context.Context, args []string, c *console) int {
 		return exitUsage
 	}
 	c.json, c.seed = commands.JSON, commands.Seed
-	switch err := parsed.Run(c); {
+	switch err := c.promptly(ctx, func() error { return parsed.Run(c) }); {
 	case err == nil:
 		return 0
 	case errors.Is(err, context.Canceled):

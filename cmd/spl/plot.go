@@ -11,6 +11,7 @@ import (
 
 	"gonum.org/v1/plot"
 
+	"github.com/go-spl/spl/internal/output"
 	"github.com/go-spl/spl/plots"
 	"github.com/go-spl/spl/regularizer"
 )
@@ -58,7 +59,7 @@ type pairGap struct {
 }
 
 func (cmd *plotCommand) Run(ctx context.Context, c *console) error {
-	if err := cmd.checkPositive(); err != nil {
+	if err := cmp.Or(cmd.checkPositive(), output.CheckFile(cmd.Out)); err != nil {
 		return err
 	}
 	panels, gaps, err := cmd.draw(c)

@@ -3,15 +3,17 @@ package main
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/go-spl/spl/dataset/coco"
+	"github.com/go-spl/spl/dataset/imageset"
 	"github.com/go-spl/spl/internal/output"
 	"github.com/go-spl/spl/run"
 )
@@ -54,7 +56,7 @@ func (cmd *predictCommand) Run(ctx context.Context, c *console) (err error) {
 	case !(cmd.Threshold >= 0 && cmd.Threshold <= 1):
 		return fmt.Errorf("--threshold is %v; it must be between 0 and 1", cmd.Threshold)
 	}
-	if err := refuseOverwrite(cmd.Out, cmd.inputs()...); err != nil {
+	if err := cmd.checkOut(); err != nil {
 		return err
 	}
 	if name := filepath.Base(cmd.From); name == "checkpoint.zip" || name == "model.safetensors" {
@@ -62,7 +64,7 @@ func (cmd *predictCommand) Run(ctx context.Context, c *console) (err error) {
 	}
 	for _, path := range []string{cmd.From, filepath.Join(cmd.From, modelFile)} {
 		if info, err := os.Stat(path); err == nil && !info.IsDir() {
-			return cmd.predictTables(ctx, c, path)
+			return cmd.predictTables(c, path)
 		}
 	}
 	settings := run.PredictSettings{Files: cmd.Files, Data: cmd.Data, Split: cmd.Split, Best: cmd.Best, Probabilities: cmd.Probabilities, Device: cmd.Devices.Device, GPU: cmd.Devices.gpu()}
@@ -126,42 +128,41 @@ func (cmd *predictCommand) saveDetections(ctx context.Context, result *run.Predi
 		return []string{cmd.Out}, output.File(cmd.Out, result.WriteCSV)
 	case ".json":
 		return []string{cmd.Out}, coco.WriteResults(cmd.Out, found.Set, found.Detections)
-	case ".png", ".jpg", ".jpeg":
-		return nil, fmt.Errorf("--out is %s; give a folder for the drawn images", cmd.Out)
 	}
-	dir := cmp.Or(cmd.Out, filepath.Join(cmd.From, "predictions"))
-	results := filepath.Join(dir, "results.json")
-	if err := refuseOverwrite(results, cmd.inputs()...); err != nil {
-		return nil, err
+	folder := cmd.folder()
+	for _, example := range found.Set.Examples {
+		folder.Inputs = append(folder.Inputs, example.File)
 	}
-	drawn, err := found.Draw(ctx, dir, cmd.Draw, cmd.Threshold)
-	if err != nil {
-		return nil, err
-	}
-	return append([]string{results}, drawn...), coco.WriteResults(results, found.Set, found.Detections)
+	return folder.Replace(ctx, func(draft string) error {
+		_, err := found.Draw(ctx, draft, cmd.Draw, cmd.Threshold)
+		return cmp.Or(err, coco.WriteResults(filepath.Join(draft, "results.json"), found.Set, found.Detections))
+	})
 }
 
-// inputs returns the files that a prediction may read, and those that describe its run.
-func (cmd *predictCommand) inputs() []string {
-	paths := append([]string{cmd.From, cmd.Data}, cmd.Files...)
-	for _, name := range []string{modelFile, "checkpoint.zip", "model.safetensors", "settings.json", "log.jsonl", "metrics.json", "weights.csv", "detections.json"} {
-		paths = append(paths, filepath.Join(cmd.From, name))
+// resultsStart is how spl's COCO results begin.
+const resultsStart = "[\n{\"image_id\":"
+
+// folder is where a detector's results and drawn images go.
+func (cmd *predictCommand) folder() output.Folder {
+	return output.Folder{
+		Dir: cmp.Or(cmd.Out, filepath.Join(cmd.From, "predictions")), Inputs: append([]string{imageset.Path(cmd.Data)}, cmd.Files...),
+		Files: []output.Named{{Name: "results.json", Start: resultsStart}},
 	}
-	for _, pattern := range []string{"instances_*.json", "*/instances_*.json", "*/*.coco.json"} {
-		annotations, _ := fs.Glob(os.DirFS(cmd.Data), pattern) // none, if it is not a folder
-		for _, name := range annotations {
-			paths = append(paths, filepath.Join(cmd.Data, name))
-		}
+}
+
+// checkOut takes --out as the run's kind of model will.
+func (cmd *predictCommand) checkOut() error {
+	var saved struct{ Settings struct{ Model string } }
+	text, _ := os.ReadFile(filepath.Join(cmd.From, "settings.json"))
+	_ = json.Unmarshal(text, &saved) // a fit has none, and a damaged run is reported when it is opened
+	switch extension := strings.ToLower(filepath.Ext(cmd.Out)); {
+	case !strings.HasSuffix(saved.Settings.Model, "rcnn"), extension == ".csv", extension == ".json":
+		starts := []string{resultsStart, "[\n]\n", "file,row,prediction\n", "file,id,class,probability", "file,id,class,score,"}
+		return checkOutFile(cmd.Out, starts, cmd.Data, append([]string{cmd.From, filepath.Join(cmd.From, "detections.json")}, cmd.Files...)...)
+	case slices.Contains([]string{".png", ".jpg", ".jpeg"}, extension):
+		return fmt.Errorf("--out is %s; give a folder for the drawn images", cmd.Out)
 	}
-	for _, dir := range append([]string{cmd.Data}, cmd.Files...) {
-		entries, _ := os.ReadDir(dir) // none, if it is not a folder
-		for _, entry := range entries {
-			if strings.Contains(strings.ToLower(entry.Name()), "ubyte") {
-				paths = append(paths, filepath.Join(dir, entry.Name()))
-			}
-		}
-	}
-	return paths
+	return cmd.folder().Check()
 }
 
 // deliver writes the CSV to the file out, if there is one, and the result to

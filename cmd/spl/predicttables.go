@@ -1,13 +1,11 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"strconv"
 	"strings"
 
-	"github.com/go-spl/spl/dataset"
 	"github.com/go-spl/spl/internal/output"
 	"github.com/go-spl/spl/models/linear"
 )
@@ -25,7 +23,7 @@ type tablePredictions struct {
 	Rows   []tablePrediction `json:"predictions"`
 }
 
-func (cmd *predictCommand) predictTables(ctx context.Context, c *console, modelPath string) error {
+func (cmd *predictCommand) predictTables(c *console, modelPath string) error {
 	if cmd.Data+cmd.Split != "" || !strings.EqualFold(cmd.Devices.Device, "cpu") {
 		return fmt.Errorf("%s is a linear model, which takes tables as files; --data, --split and --device are for networks", modelPath)
 	}
@@ -35,7 +33,7 @@ func (cmd *predictCommand) predictTables(ctx context.Context, c *console, modelP
 	}
 	result := tablePredictions{Target: model.Target}
 	for _, path := range cmd.Files {
-		table, err := interruptible(ctx, func() (*dataset.Table, error) { return cmd.Table.read(c, path) })
+		table, err := cmd.Table.read(c, path)
 		if err != nil {
 			return err
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/go-spl/spl/dataset"
@@ -79,4 +80,14 @@ func (f tablePriorFlags) weigher(c *console, table *dataset.Table, samples *prio
 		c.warn("%s", note)
 	}
 	return w, nil
+}
+
+// noteShareHeldDown speaks up when a prior admits fewer rows than --share asks for.
+// To make up for them, λ would have to grow until the outliers were in.
+func noteShareHeldDown(c *console, weights []float64, share float64) {
+	n := float64(len(weights))
+	if admitted := math.Round(n * mm.Progress{Weights: weights}.Admitted()); admitted < math.Floor(n*share) {
+		c.note(fmt.Sprintf("the prior holds the share down: %.0f of %.0f rows have a weight of one half or more, where λ alone would admit %.4g%%; "+
+			"a curriculum's budget pays for that many of its first rows, and --budget sets another", admitted, n, 100*share))
+	}
 }

@@ -68,10 +68,10 @@ func (cmd *rerankCommand) Run(ctx context.Context, c *console) error {
 		return err
 	}
 	r, err := regularizer.Named(cmp.Or(cmd.Regularizer, "linear"), *cmp.Or(cmd.Gamma, new(0.0)))
-	if err = cmp.Or(err, refuseOverwrite(cmd.Out, append(cmd.Modalities, cmd.Ranking, cmd.Order)...)); err != nil {
+	if err = cmp.Or(err, output.CheckFile(cmd.Out, append(cmd.Modalities, cmd.Ranking, cmd.Order)...)); err != nil {
 		return err
 	}
-	in, err := interruptible(ctx, func() (*ranking.Ranking, error) { return cmd.read(c) })
+	in, err := cmd.read(c)
 	if err != nil {
 		return err
 	}

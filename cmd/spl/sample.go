@@ -9,7 +9,9 @@ import (
 	"text/tabwriter"
 
 	"github.com/go-spl/spl/dataset"
+	"github.com/go-spl/spl/dataset/imageset"
 	"github.com/go-spl/spl/experiments/sampling"
+	"github.com/go-spl/spl/internal/output"
 	"github.com/go-spl/spl/mm"
 	"github.com/go-spl/spl/sampler"
 )
@@ -116,17 +118,18 @@ func (cmd *sampleCommand) checkOut() error {
 	if slices.Contains([]string{".png", ".svg", ".pdf", ".json", ".tsv", ".txt"}, strings.ToLower(filepath.Ext(cmd.Out))) {
 		return fmt.Errorf("--out is %s; give a .csv file for the schedule, or a folder for the figures too", cmd.Out)
 	}
-	written := []string{cmd.Out}
 	if cmd.writesFolder() {
-		schedule, _, _, table := sampling.FolderFiles(cmd.Out)
-		written = append(written, schedule, table)
+		return cmd.folder().Check()
 	}
-	for _, path := range written {
-		if err := refuseOverwrite(path, cmd.Data, cmd.Difficulty); err != nil {
-			return err
-		}
-	}
-	return nil
+	return checkOutFile(cmd.Out, []string{scheduleStart}, cmd.Data, cmd.Difficulty)
+}
+
+const scheduleStart = "step,index,id\n"
+
+func (cmd *sampleCommand) folder() output.Folder {
+	return output.Folder{Dir: cmd.Out, Inputs: []string{imageset.Path(cmd.Data), cmd.Difficulty}, Files: []output.Named{
+		{Name: "schedule.csv", Start: scheduleStart}, {Name: "difficulty.png"}, {Name: "objects.png"}, {Name: "objects.csv"},
+	}}
 }
 
 // noteUnusedFlags names those that had no effect. They are no error, so that a
@@ -180,7 +183,10 @@ func (cmd *sampleCommand) save(ctx context.Context, set *dataset.Set, examples *
 	case cmd.Out == "":
 		return []string{}, nil
 	case cmd.writesFolder():
-		return sampling.ExportFolder(ctx, cmd.Out, set, examples, settings)
+		return cmd.folder().Replace(ctx, func(draft string) error {
+			_, err := sampling.ExportFolder(ctx, draft, set, examples, settings)
+			return err
+		})
 	}
 	return []string{cmd.Out}, sampling.Export(ctx, cmd.Out, set, examples, settings)
 }

@@ -1,11 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 
+	"github.com/go-spl/spl/internal/output"
 	"github.com/go-spl/spl/run"
 	"github.com/go-spl/spl/spld"
 )
@@ -83,12 +85,16 @@ Examples:
 
 func (t *trainCommand) Run(ctx context.Context, c *console) error {
 	settings, err := t.settings(c.seed)
-	if err != nil {
+	if err = cmp.Or(err, output.Folder{Dir: t.Out}.Check()); err != nil {
 		return err
 	}
 	stages := &stages{console: c}
 	settings.Preparing = stages.update
-	settings.Progress = func(done, total int) { stages.bar("training", done, total) }
+	c.checkpoints.Store(t.Data == "") // reading data may be long, and until a step is done there is nothing to save
+	settings.Progress = func(done, total int) {
+		c.checkpoints.Store(true)
+		stages.bar("training", done, total)
+	}
 	settings.Logged = func(e run.Entry) {
 		if e.AP50 != nil || !c.terminal() { // a detector's run is long, so its scores are shown as they come
 			stages.finish()

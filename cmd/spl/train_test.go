@@ -116,3 +116,9 @@ func TestDetectorIsTrainedAppliedAndScored(t *testing.T) {
 	requireFailure(t, spl(t, "", "predict", "--run", out, "--data", data, "--out", filepath.Join(data, "instances_val.json")), "would overwrite the input")
 	requireFailure(t, spl(t, "", "predict", "--run", out, "--data", data, "--out", filepath.Join(out, "metrics.json")), "would overwrite the input")
 }
+
+func TestTrainSaysWhyCrowdsTeachNothing(t *testing.T) {
+	data := evalFile(t, "a.json", `{"images":[{"id":1,"width":8,"height":8}],"categories":[{"id":1,"name":"rust"}],
+		"annotations":[{"image_id":1,"category_id":1,"bbox":[1,1,4,4],"iscrowd":1}]}`)
+	requireFailure(t, spl(t, "", "train", "--data", data, "--model", "faster-rcnn", "--out", t.TempDir()), "iscrowd 1", "set it to 0", "rust (1)")
+}

@@ -19,7 +19,7 @@ type weightsCommand struct {
 	File        string   `arg:"" help:"A table with a loss column, or - for standard input."`
 	Regularizer string   `default:"hard" placeholder:"NAME" help:"One of ${regularizers} (default hard)."`
 	Lambda      *float64 `xor:"age" placeholder:"L" help:"The age λ."`
-	Share       *float64 `xor:"age" placeholder:"S" help:"In place of --lambda: take the least λ that gives this share of the rows a weight of one half or more."`
+	Share       *float64 `xor:"age" placeholder:"S" help:"In place of --lambda: take the least λ that gives this share of the rows a weight of one half or more, any prior aside."`
 	Gamma       *float64 `placeholder:"G" help:"γ of mixture, scad and mcp; t of polynomial; a fixed ζ for logarithmic."`
 	Column      string   `placeholder:"COL" help:"The column of losses (default: loss, or the only one)."`
 
@@ -53,12 +53,12 @@ type weightsJSON struct {
 	Latent    []float64 `json:"latent"`
 }
 
-func (cmd *weightsCommand) Run(ctx context.Context, c *console) error {
+func (cmd *weightsCommand) Run(_ context.Context, c *console) error {
 	r, err := cmd.regularizer()
 	if err != nil {
 		return err
 	}
-	table, err := interruptible(ctx, func() (*dataset.Table, error) { return cmd.Table.read(c, cmd.File, "id") })
+	table, err := cmd.Table.read(c, cmd.File, "id")
 	if err != nil {
 		return err
 	}
@@ -72,12 +72,15 @@ func (cmd *weightsCommand) Run(ctx context.Context, c *console) error {
 			return cellHints{}.add(err)
 		}
 	}
-	result, err := interruptible(ctx, func() (*weightsJSON, error) { return cmd.weigh(weigher, r, losses) })
+	result, err := cmd.weigh(weigher, r, losses)
 	if err != nil {
 		return samples.Explain(err)
 	}
 	for _, note := range table.Notes() {
 		c.warn("%s", note)
+	}
+	if cmd.Share != nil && cmd.Priors.given() {
+		noteShareHeldDown(c, result.Weights, *cmd.Share)
 	}
 	if c.json {
 		return printJSON(c, result)

@@ -60,15 +60,9 @@ func (d *draft) open() error {
 	if d.file != nil {
 		return nil
 	}
-	old, err := os.Lstat(d.path)
-	switch {
-	case err != nil: // there is no old file; any other trouble shows below
-	case old.IsDir():
-		return errors.New("cannot write to a directory")
-	case old.Mode()&fs.ModeSymlink != 0:
-		return errors.New("cannot write to a symbolic link directly")
-	case !old.Mode().IsRegular():
-		return errors.New("cannot write to a device, pipe or socket")
+	old, err := replaceable(d.path)
+	if err != nil {
+		return err
 	}
 	if err := os.MkdirAll(filepath.Dir(d.path), 0o777); err != nil {
 		return err
