@@ -34,7 +34,7 @@ func blendRows(dst, src []float32, shares []share) {
 func spreadRow(dst, row []float32, shares []share) {
 	done := blendPart(len(row), shares)
 	if done > 0 {
-		spreadVector(&dst[0], &row[0], &shares[0], len(shares), done)
+		spreadVector(&row[0], &dst[0], &shares[0], len(shares), done)
 	}
 	for i := done; i < len(row); i++ {
 		for _, s := range shares {

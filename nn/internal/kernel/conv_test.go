@@ -28,7 +28,7 @@ func eachTap(w Window, visit func(out, in, tap int)) {
 // nothing on either side. The tolerance is a share of the largest value.
 func requireWrites(t *testing.T, want []float64, tolerance float64, kernel func(dst []float32), what ...any) {
 	t.Helper()
-	const guard, stale = 2 * tileCols, 1e30
+	const guard, stale = 2 * panel, 1e30
 	all := slices.Repeat([]float32{stale}, len(want)+2*guard)
 	kernel(all[guard:][:len(want):len(want)])
 	worst, largest := 0.0, 1.0
@@ -82,10 +82,20 @@ func TestConvolutionMatchesTheDefinition(t *testing.T) {
 		{Window{2, 5, 4, 128, 3, 2, 1}, 128}, // spaced pixels, several depths and blocks of channels
 		{Window{1, 3, 3, 1024, 1, 1, 0}, 17},
 		{Window{2, 7, 9, 260, 1, 2, 0}, 270}, // several blocks of outputs
-		{Window{3, 40, 40, 8, 1, 1, 0}, 2},   // several bands to a part
+		{Window{2, 35, 33, 32, 3, 1, 1}, 32}, // Winograd's, in several blocks of tiles and parts
+		{Window{1, 7, 8, 272, 3, 1, 1}, 80},  // and of channels
+		{Window{1, 4, 4, 32, 3, 1, 1}, 272},
+		{Dense(13, 1100), 33},
+		{Window{3, 40, 40, 8, 1, 1, 0}, 2}, // several bands to a part
 	}
 	for range 250 {
 		cases = append(cases, convCase{randomWindow(rng), 1 + rng.IntN(36)})
+	}
+	for range 40 { // Winograd's, but for those whose tiles would be half empty
+		cases = append(cases, convCase{Window{1 + rng.IntN(3), 3 + rng.IntN(10), 3 + rng.IntN(10), 16 * (2 + rng.IntN(2)), 3, 1, 1}, 16 * (2 + rng.IntN(2))})
+	}
+	for range 30 {
+		cases = append(cases, convCase{Dense(1+rng.IntN(30), 1+rng.IntN(80)), 1 + rng.IntN(50)})
 	}
 	for i, c := range cases {
 		o := c.operands(rng, []float64{1, 0.3, 1, 0.02}[i%4])
@@ -109,10 +119,22 @@ func TestConvolutionMatchesTheDefinition(t *testing.T) {
 		for j, v := range sum {
 			fused[j] = max(0, v+float64(o.bias[j%c.outputs])+float64(o.add[j]))
 		}
+		gated := make([]float64, len(dx))
+		for j, v := range dx {
+			if o.x[j] > 0 {
+				gated[j] = v + float64(o.x[j])
+			}
+		}
 		forms(t, func(t *testing.T) {
-			requireWrites(t, fused, 1e-5, func(dst []float32) { Conv(dst, o.x, o.weight, o.bias, o.add, c.Window, c.outputs, true) }, c, "fused")
-			requireWrites(t, sum, 1e-5, func(dst []float32) { Conv(dst, o.x, o.weight, nil, nil, c.Window, c.outputs, false) }, c, "plain")
-			requireWrites(t, dx, 1e-5, func(dst []float32) { ConvInputGrad(dst, o.weight, o.grad, c.Window, c.outputs) }, c, "input")
+			requireWrites(t, gated, 1e-5, func(dst []float32) {
+				copy(dst, o.x)
+				ConvInputGrad(dst, o.weight, o.grad, c.Window, c.outputs, Finish{Add: dst, Gate: o.x})
+			}, c, "gated")
+			requireWrites(t, fused, 1e-5, func(dst []float32) {
+				Conv(dst, o.x, o.weight, c.Window, c.outputs, Finish{Bias: o.bias, Add: o.add, ReLU: true})
+			}, c, "fused")
+			requireWrites(t, sum, 1e-5, func(dst []float32) { Conv(dst, o.x, o.weight, c.Window, c.outputs, Finish{}) }, c, "plain")
+			requireWrites(t, dx, 1e-5, func(dst []float32) { ConvInputGrad(dst, o.weight, o.grad, c.Window, c.outputs, Finish{}) }, c, "input")
 			requireWrites(t, dw, 1e-5, func(dst []float32) { ConvWeightGrad(dst, o.x, o.grad, c.Window, c.outputs) }, c, "weight")
 		})
 	}
@@ -128,9 +150,9 @@ func TestNaNPassesThroughLayers(t *testing.T) {
 			x[c%9*channels+c] = float32(math.NaN())
 		}
 		got := make([]float32, 3*channels)
-		Conv(got, x, ones, nil, nil, w, channels, true)
+		Conv(got, x, ones, w, channels, Finish{ReLU: true})
 		MaxPool(got[channels:], x, w)
-		Normalize(got[2*channels:], got, []float32{0, 1}, ones, ones, Groups{1, 1, channels, 1}, true)
+		Normalize(got[2*channels:], got, []float32{0, 1}, ones, ones, nil, Groups{1, 1, channels, 1}, true)
 		for i, v := range got {
 			require.True(t, math.IsNaN(float64(v)), i)
 		}
@@ -138,22 +160,33 @@ func TestNaNPassesThroughLayers(t *testing.T) {
 }
 
 func TestLayersDoNotDependOnCores(t *testing.T) {
+	for _, c := range []convCase{
+		{Window{2, 190, 180, 16, 3, 2, 1}, 16},
+		{Window{2, 9, 9, 100, 3, 2, 1}, 300},
+		{Window{3, 30, 31, 48, 3, 1, 1}, 64}, // Winograd's, shared out by tiles
+		{Window{2, 7, 7, 256, 3, 1, 1}, 272}, // and by channels
+		{Dense(280, 300), 300},
+	} {
+		checkCores(t, c)
+	}
+}
+
+func checkCores(t *testing.T, c convCase) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	rng := rand.New(rand.NewPCG(7, 7))
-	c := convCase{Window{2, 190, 180, 16, 3, 2, 1}, 16}
 	g := Groups{c.N, c.H * c.W, c.C, 4}
 	o := c.operands(rng, 0.9)
 	forms(t, func(t *testing.T) {
 		var want [][]float32
-		for _, cores := range []int{1, 5} {
+		for _, cores := range []int{1, 2, 5} {
 			runtime.GOMAXPROCS(cores)
 			var got [][]float32
 			result := func(n int) []float32 {
 				got = append(got, make([]float32, n))
 				return got[len(got)-1]
 			}
-			Conv(result(len(o.grad)), o.x, o.weight, o.bias, o.add, c.Window, c.outputs, true)
-			ConvInputGrad(result(len(o.x)), o.weight, o.grad, c.Window, c.outputs)
+			Conv(result(len(o.grad)), o.x, o.weight, c.Window, c.outputs, Finish{Bias: o.bias, Add: o.add, ReLU: true})
+			ConvInputGrad(result(len(o.x)), o.weight, o.grad, c.Window, c.outputs, Finish{})
 			ConvWeightGrad(result(len(o.weight)), o.x, o.grad, c.Window, c.outputs)
 			MaxPool(result(len(o.grad)), o.x, c.Window)
 			MaxPoolGrad(result(len(o.x)), o.x, o.grad, c.Window)
@@ -166,15 +199,31 @@ func TestLayersDoNotDependOnCores(t *testing.T) {
 				want = got
 			}
 			for i := range got {
-				require.True(t, slices.Equal(want[i], got[i]), "result %d", i)
+				require.True(t, slices.Equal(want[i], got[i]), "%v: result %d on %d cores", c, i, cores)
 			}
 		}
 	})
 }
 
-// BenchmarkConv times layers of the tiny backbone and of ResNet-50.
+func TestAnImageGivesTheSameInAnyBatch(t *testing.T) {
+	forms(t, func(t *testing.T) {
+		for _, c := range []convCase{{Window{9, 8, 7, 32, 3, 1, 1}, 48}, {Window{9, 5, 5, 70, 3, 2, 1}, 21}} {
+			o := c.operands(rand.New(rand.NewPCG(9, 9)), 1)
+			together, alone := o.grad, make([]float32, len(o.grad)/c.N)
+			Conv(together, o.x, o.weight, c.Window, c.outputs, Finish{})
+			last := o.x[len(o.x)-len(o.x)/c.N:]
+			c.N = 1
+			Conv(alone, last, o.weight, c.Window, c.outputs, Finish{})
+			require.Equal(t, together[len(together)-len(alone):], alone)
+		}
+	})
+}
+
+// BenchmarkConv times layers of a perceptron, the tiny backbone and ResNet-50. It
+// counts the definition's operations, so Winograd's method can pass the processor's peak.
 func BenchmarkConv(b *testing.B) {
 	for _, c := range []convCase{
+		{Dense(100, 784), 256},
 		{Window{4, 256, 320, 3, 3, 2, 1}, 16},
 		{Window{4, 64, 80, 16, 3, 2, 1}, 32},
 		{Window{4, 32, 40, 32, 3, 1, 1}, 32},
@@ -198,8 +247,8 @@ func BenchmarkConv(b *testing.B) {
 				b.ReportMetric(2*float64(len(y)/c.outputs*len(dw))*float64(b.N)/float64(b.Elapsed().Nanoseconds()), "GFLOP/s")
 			})
 		}
-		run("forward", func() { Conv(y, o.x, o.weight, o.bias, nil, c.Window, c.outputs, true) })
-		run("input", func() { ConvInputGrad(dx, o.weight, o.grad, c.Window, c.outputs) })
+		run("forward", func() { Conv(y, o.x, o.weight, c.Window, c.outputs, Finish{Bias: o.bias, ReLU: true}) })
+		run("input", func() { ConvInputGrad(dx, o.weight, o.grad, c.Window, c.outputs, Finish{}) })
 		run("weight", func() { ConvWeightGrad(dw, o.x, o.grad, c.Window, c.outputs) })
 	}
 }

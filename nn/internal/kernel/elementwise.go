@@ -1,6 +1,9 @@
 package kernel
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // In all the kernels here, dst may be the very slice that an operand is.
 
@@ -12,7 +15,26 @@ func Divide(dst, x, y []float32) {
 }
 
 // Scale sets dst to factor·x.
-func Scale(dst, x []float32, factor float32) { blendRows(dst, x, []share{{0, factor}}) }
+func Scale(dst, x []float32, factor float32) {
+	x = x[:len(dst)]
+	done := vectorPart(len(dst))
+	if done > 0 {
+		scaleVector(&dst[0], &x[0], factor, done)
+	}
+	for i := done; i < len(dst); i++ {
+		dst[i] = factor * x[i]
+	}
+}
+
+// ScaleRows sets each row of dst to that of x, times its own factor.
+func ScaleRows(dst, x, factors []float32) {
+	width := len(dst) / len(factors)
+	inSpans(len(factors), width, func(from, to int) {
+		for i := from; i < to; i++ {
+			Scale(dst[i*width:][:width], x[i*width:], factors[i])
+		}
+	})
+}
 
 // Sqrt sets dst to the square root of x.
 func Sqrt(dst, x []float32) {
@@ -116,14 +138,20 @@ func SmoothL1Grad(dst, x, targets, grad []float32, beta float32) {
 }
 
 // SumSquares returns Σ x².
-func SumSquares(x []float32) float64 {
-	var a, b, c, d float64 // four sums, which the processor works on at once
-	for ; len(x) >= 4; x = x[4:] {
-		p, q, r, s := float64(x[0]), float64(x[1]), float64(x[2]), float64(x[3])
-		a, b, c, d = a+p*p, b+q*q, c+r*r, d+s*s
+func SumSquares(x []float32) (total float64) {
+	// A few values at a time are summed in float32, and again in float64 if they overflow it.
+	for block := range slices.Chunk(x, 32*lanes) {
+		var sums [lanes]float32
+		done := vectorPart(len(block))
+		if done > 0 {
+			squaresVector(&sums[0], &block[0], done)
+		}
+		if part := float64(sums[0] + sums[1] + (sums[2] + sums[3]) + (sums[4] + sums[5] + (sums[6] + sums[7]))); part <= math.MaxFloat32 {
+			total, block = total+part, block[done:]
+		}
+		for _, v := range block {
+			total += float64(v) * float64(v)
+		}
 	}
-	for _, v := range x {
-		a += float64(v) * float64(v)
-	}
-	return a + b + c + d
+	return total
 }

@@ -1,10 +1,8 @@
 package kernel
 
 import (
-	"fmt"
 	"math"
 	"math/rand/v2"
-	"runtime"
 	"slices"
 	"testing"
 
@@ -29,67 +27,6 @@ func random(rng *rand.Rand, n int) []float32 {
 	return x
 }
 
-func randomMatrix(rng *rand.Rand, rows, cols int, transposed bool) Matrix {
-	if transposed {
-		return View(random(rng, rows*cols), cols, rows).T()
-	}
-	return View(random(rng, rows*cols), rows, cols)
-}
-
-func (m Matrix) at(i, j int) float64 {
-	if m.transposed {
-		return float64(m.data[j*m.rows+i])
-	}
-	return float64(m.data[i*m.cols+j])
-}
-
-func TestMatMulMatchesTheDefinition(t *testing.T) {
-	forms(t, func(t *testing.T) {
-		rng := rand.New(rand.NewPCG(1, 1))
-		sizes := [][3]int{{1, 1, 1}, {6, 256, 16}, {7, 257, 17}, {271, 5, 131}, {13, 515, 33}}
-		for range 60 {
-			sizes = append(sizes, [3]int{1 + rng.IntN(20), 1 + rng.IntN(20), 1 + rng.IntN(50)})
-		}
-		for _, size := range sizes {
-			for layout := range 4 {
-				m, k, n := size[0], size[1], size[2]
-				a, b := randomMatrix(rng, m, k, layout&1 > 0), randomMatrix(rng, k, n, layout&2 > 0)
-				nan := float32(math.NaN())
-				got := slices.Repeat([]float32{nan}, m*n+tileCols) // stale values, and a guard
-				MatMul(got[:m*n], a, b)
-				worst := 0.0
-				for at := range m * n {
-					want := 0.0
-					for p := range k {
-						want += a.at(at/n, p) * b.at(p, at%n)
-					}
-					worst = max(worst, math.Abs(want-float64(got[at])))
-				}
-				require.Less(t, worst, 1e-6*float64(k+1), "%v, layout %d", size, layout)
-				for _, x := range got[m*n:] {
-					require.True(t, math.IsNaN(float64(x)), "%v: wrote past the end", size)
-				}
-			}
-		}
-	})
-}
-
-func TestMatMulDoesNotDependOnCores(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
-	forms(t, func(t *testing.T) {
-		rng := rand.New(rand.NewPCG(2, 2))
-		a, b := randomMatrix(rng, 280, 300, false), randomMatrix(rng, 300, 270, true)
-		var results [][]float32
-		for _, cores := range []int{1, 2, 5} {
-			runtime.GOMAXPROCS(cores)
-			got := make([]float32, a.rows*b.cols)
-			MatMul(got, a, b)
-			results = append(results, got)
-			require.True(t, slices.Equal(results[0], got), "%d cores", cores)
-		}
-	})
-}
-
 func TestElementwiseKernels(t *testing.T) {
 	forms(t, func(t *testing.T) {
 		rng := rand.New(rand.NewPCG(5, 5))
@@ -100,12 +37,12 @@ func TestElementwiseKernels(t *testing.T) {
 		Multiply(product, x, y)
 		KeepPositive(kept, x, y)
 		SumRows(sum, shifted)
-		AddToRows(shifted, y)
+		ScaleRows(shifted, shifted, []float32{3, 2})
 		added := random(rng, n)
 		Add(added, x, y)
 		for i := range n {
 			require.Equal(t, x[i]+y[i], added[i], i)
-			want := []float32{x[i] * y[i], 0, x[i] + y[i], x[i] + y[i], 2 * y[i]}
+			want := []float32{x[i] * y[i], 0, x[i] + y[i], 3 * x[i], 2 * y[i]}
 			if x[i] > 0 {
 				want[1] = y[i]
 			}
@@ -153,25 +90,4 @@ func TestMomentsDecayToZeroWithoutDenormals(t *testing.T) {
 		}
 		require.Equal(t, [][]float32{zero, zero, zero, zero}, [][]float32{param, velocity, mean, square})
 	})
-}
-
-// BenchmarkMatMul sets the assembly beside gonum's Sgemm, which is the portable
-// form, on a perceptron's two large products and on a square one.
-func BenchmarkMatMul(b *testing.B) {
-	for _, c := range []struct {
-		m, k, n int
-		ta, tb  bool
-	}{{100, 784, 256, false, true}, {256, 100, 784, true, false}, {1024, 1024, 1024, false, false}} {
-		rng := rand.New(rand.NewPCG(4, 4))
-		x, y := randomMatrix(rng, c.m, c.k, c.ta), randomMatrix(rng, c.k, c.n, c.tb)
-		dst := make([]float32, c.m*c.n)
-		b.Run(fmt.Sprintf("%dx%dx%d", c.m, c.k, c.n), func(b *testing.B) {
-			forms(b, func(b *testing.B) {
-				for b.Loop() {
-					MatMul(dst, x, y)
-				}
-				b.ReportMetric(2*float64(c.m*c.k*c.n)*float64(b.N)/float64(b.Elapsed().Nanoseconds()), "GFLOP/s")
-			})
-		})
-	}
 }

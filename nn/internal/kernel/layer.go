@@ -2,13 +2,6 @@ package kernel
 
 import "math"
 
-// AddToRows adds row to each row of the matrix dst.
-func AddToRows(dst, row []float32) {
-	for ; len(dst) > 0; dst = dst[len(row):] {
-		add(dst[:len(row)], row)
-	}
-}
-
 // SumRows sets dst to the sum of the rows of the matrix src.
 func SumRows(dst, src []float32) {
 	clear(dst)
@@ -48,7 +41,7 @@ func Multiply(dst, x, y []float32) {
 	x, y = x[:len(dst)], y[:len(dst)]
 	done := vectorPart(len(dst))
 	if done > 0 {
-		multiplyVector(&dst[0], &x[0], &y[0], done)
+		timesVector(&dst[0], &x[0], &y[0], done)
 	}
 	for i := done; i < len(dst); i++ {
 		dst[i] = x[i] * y[i]

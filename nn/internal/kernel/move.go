@@ -42,7 +42,7 @@ func mergeAxes(axes []Axis) []Axis {
 func walkAxes(dst, src []float32, outer Axis, inner []Axis) {
 	switch {
 	case len(inner) == 1 && outer.Stride == 1 && inner[0].Stride > 1:
-		transposeBlock(dst, inner[0].Length, src, inner[0].Stride, inner[0].Length, outer.Length)
+		transpose(dst, inner[0].Length, src, inner[0].Stride, inner[0].Length, outer.Length)
 	case len(inner) > 0:
 		size := len(dst) / outer.Length
 		for i := range outer.Length {

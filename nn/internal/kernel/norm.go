@@ -11,10 +11,12 @@ const NormEpsilon = 1e-5
 
 const (
 	normJob   = 1 << 16 // about the number of values in one job
-	normBlock = 64      // the most positions summed in float32, before float64 takes over
+	normBlock = 256     // the most positions summed in float32, before float64 takes over
+	normRows  = 16      // and the most that are read side by side
 )
 
-// A normScratch holds one value for each channel, four times over.
+// A normScratch holds one value for each channel, four times over. In summing,
+// scale and slope hold the sums.
 type normScratch struct{ center, scale, shift, slope []float32 }
 
 var (
@@ -27,33 +29,45 @@ func Moments(dst, x []float32, g Groups) {
 	// Sums about each channel's first value keep the digits of a small variance
 	// beside a large mean.
 	first := func(n int) []float32 { return x[n*g.Positions*g.C:][:g.C] }
-	count, width := float64(g.Positions), g.width()
+	width := g.width()
+	perPosition, perChannel := 1/float64(g.Positions), 1/float64(width)
 	g.sums(x, x, func(s *normScratch, n int) {
 		copy(s.center, first(n))
 		copy(s.shift, first(n))
 	}, func(n int, sums, squares []float64) {
+		centers := first(n)
 		for group := range g.Groups {
 			var mean, square float64
-			origin := float64(first(n)[group*width])
+			origin := float64(centers[group*width])
 			for c := group * width; c < (group+1)*width; c++ {
-				offset := float64(first(n)[c]) - origin
-				mean += (sums[c]/count + offset) / float64(width)
-				square += ((squares[c]+2*offset*sums[c])/count + offset*offset) / float64(width)
+				offset := float64(centers[c]) - origin
+				mean += sums[c]*perPosition + offset
+				square += (squares[c]+2*offset*sums[c])*perPosition + offset*offset
 			}
+			mean, square = mean*perChannel, square*perChannel
 			at := 2 * (n*g.Groups + group)
 			dst[at], dst[at+1] = float32(origin+mean), float32(max(square-mean*mean, 0))
 		}
 	})
 }
 
-// Normalize sets dst to x̂·weight + bias, and then ReLU if asked for. x̂ is x
-// standardized by the moments.
-func Normalize(dst, x, moments, weight, bias []float32, g Groups, relu bool) {
-	g.combine(dst, x, x, floorOf(relu), func(s *normScratch, n int) {
+// Normalize sets dst to x̂·weight + bias + add, and then ReLU if asked for. x̂ is x
+// standardized by the moments. add may be nil.
+func Normalize(dst, x, moments, weight, bias, add []float32, g Groups, relu bool) {
+	slope, floor := float32(1), float32(math.Inf(-1))
+	if add == nil {
+		add, slope = x, 0
+	}
+	if relu {
+		floor = 0
+	}
+	g.combine(dst, x, add, floor, func(s *normScratch, n int) {
 		g.standardize(s, moments, n)
 		Multiply(s.scale, s.scale, weight)
 		copy(s.shift, bias[:g.C])
-		clear(s.slope)
+		for c := range s.slope {
+			s.slope[c] = slope
+		}
 	})
 }
 
@@ -63,10 +77,12 @@ func NormSums(dst, x, moments, grad []float32, g Groups) {
 		g.standardize(s, moments, n)
 		clear(s.shift)
 	}, func(n int, sums, products []float64) {
-		for c := range g.C {
-			_, inverse := g.moments(moments, n, c/g.width())
-			at := 2 * (n*g.C + c)
-			dst[at], dst[at+1] = float32(sums[c]), float32(products[c])*inverse
+		width, dst := g.width(), dst[2*n*g.C:]
+		for group := range g.Groups {
+			_, inverse := g.moments(moments, n, group)
+			for c := group * width; c < (group+1)*width; c++ {
+				dst[2*c], dst[2*c+1] = float32(sums[c]), float32(products[c])*inverse
+			}
 		}
 	})
 }
@@ -76,17 +92,17 @@ func NormSums(dst, x, moments, grad []float32, g Groups) {
 func NormInputGrad(dst, x, moments, weight, sums, grad []float32, g Groups) {
 	width := g.width()
 	count := float32(width * g.Positions)
-	g.combine(dst, x, grad, floorOf(false), func(s *normScratch, n int) {
+	g.combine(dst, x, grad, float32(math.Inf(-1)), func(s *normScratch, n int) {
 		for group := range g.Groups {
 			var along, against float32 // the group's means of weight·grad and of weight·grad·x̂
 			for c := group * width; c < (group+1)*width; c++ {
-				along += weight[c] * sums[2*(n*g.C+c)] / count
-				against += weight[c] * sums[2*(n*g.C+c)+1] / count
+				along += weight[c] * sums[2*(n*g.C+c)]
+				against += weight[c] * sums[2*(n*g.C+c)+1]
 			}
 			mean, inverse := g.moments(moments, n, group)
+			scale, shift := -against/count*inverse*inverse, -along/count*inverse
 			for c := group * width; c < (group+1)*width; c++ {
-				s.center[c], s.scale[c] = mean, -against*inverse*inverse
-				s.shift[c], s.slope[c] = -along*inverse, weight[c]*inverse
+				s.center[c], s.scale[c], s.shift[c], s.slope[c] = mean, scale, shift, weight[c]*inverse
 			}
 		}
 	})
@@ -113,7 +129,7 @@ func (g Groups) standardize(s *normScratch, moments []float32, n int) {
 
 // split returns the number of positions in a job, and of jobs in a sample.
 func (g Groups) split() (positions, jobs int) {
-	positions = evenSize(g.Positions, max(normJob/g.C, 2*normBlock))
+	positions = evenSize(g.Positions, max(normJob/g.C, normBlock/2))
 	return positions, ceilDiv(g.Positions, positions)
 }
 
@@ -136,7 +152,7 @@ func (g Groups) combine(dst, x, y []float32, floor float32, prepare func(s *norm
 		dst, x, y := dst[v.first:v.end], x[v.first:v.end], y[v.first:v.end]
 		done := vectorPart(g.C)
 		if done > 0 {
-			combineVector(&dst[0], &x[0], &y[0], s, v.len()/g.C, g.C, floor)
+			combineVector(&dst[0], &s.scale[0], &s.slope[0], floor, &x[0], &y[0], &s.center[0], &s.shift[0], v.len()/g.C, g.C, done)
 		}
 		for row := 0; row < len(dst) && done < g.C; row += g.C {
 			for c := done; c < g.C; c++ {
@@ -174,18 +190,25 @@ func (g Groups) sums(x, y []float32, prepare func(s *normScratch, n int), finish
 
 // addBlock adds the sums over a few positions to the two halves of totals.
 func (s *normScratch) addBlock(totals []float64, x, y []float32) {
-	channels, done := len(s.center), 0
-	if Vector && channels >= 16 {
-		done = channels &^ 15
-		sumsVector(&totals[0], &x[0], &y[0], s, len(x)/channels, channels)
-	}
-	for c := done; c < channels; c++ {
-		var sum, product float32
-		for i := c; i < len(x); i += channels {
-			v := y[i] - s.shift[c]
-			sum, product = sum+v, product+v*(x[i]-s.center[c])
+	channels, sums, products := len(s.center), s.scale, s.slope
+	done := vectorPart(channels)
+	clear(sums)
+	clear(products)
+	for rows := range (span{0, len(x)}).pieces(normRows * channels) {
+		if done > 0 {
+			sumsVector(&sums[0], &products[0], &x[rows.first], &y[rows.first], &s.center[0], &s.shift[0], rows.len()/channels, channels, done)
 		}
+		for c := done; c < channels; c++ {
+			var sum, product float32
+			for i := rows.first + c; i < rows.end; i += channels {
+				v := y[i] - s.shift[c]
+				sum, product = sum+v, product+v*(x[i]-s.center[c])
+			}
+			sums[c], products[c] = sums[c]+sum, products[c]+product
+		}
+	}
+	for c, sum := range sums {
 		totals[c] += float64(sum)
-		totals[channels+c] += float64(product)
+		totals[channels+c] += float64(products[c])
 	}
 }

@@ -66,8 +66,8 @@ func checkNormalization(t *testing.T, rng *rand.Rand, g Groups) {
 	}
 	moments, sums := narrowed(wantMoments), narrowed(wantSums)
 	requireWrites(t, wantMoments, 1e-5, func(dst []float32) { Moments(dst, x, g) }, g, "moments")
-	requireWrites(t, plain, 1e-5, func(dst []float32) { Normalize(dst, x, moments, weight, bias, g, false) }, g, "plain")
-	requireWrites(t, positive, 1e-5, func(dst []float32) { Normalize(dst, x, moments, weight, bias, g, true) }, g, "ReLU")
+	requireWrites(t, plain, 1e-5, func(dst []float32) { Normalize(dst, x, moments, weight, bias, nil, g, false) }, g, "plain")
+	requireWrites(t, positive, 1e-5, func(dst []float32) { Normalize(dst, x, moments, weight, bias, nil, g, true) }, g, "ReLU")
 	requireWrites(t, wantSums, 1e-5, func(dst []float32) { NormSums(dst, x, moments, grad, g) }, g, "sums")
 
 	dx := make([]float32, size)

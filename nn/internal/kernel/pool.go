@@ -25,16 +25,16 @@ func MaxPoolGrad(dst, x, grad []float32, w Window) {
 
 // A poolRun is a row of places at which the image's edges cut the window alike.
 type poolRun struct {
-	taps           []int32 // from the window's first pixel to each of them
-	places, stride int     // stride counts values
+	taps           []int // from the window's first pixel to each of them
+	places, stride int   // stride counts values
 	channels       int
 }
 
 // eachRun visits the runs of one row of places, with the offsets of the first
 // value that each reads and the first that it gives.
 func (w Window) eachRun(image, y int, visit func(r poolRun, in, out int)) {
-	b := bands.get()
-	defer bands.put(b)
+	ws := workspaces.get()
+	defer workspaces.put(ws)
 	inside := func(place, length int) span {
 		first := place*w.Stride - w.Pad
 		return span{max(first, 0), min(first+w.Size, length)}
@@ -45,13 +45,11 @@ func (w Window) eachRun(image, y int, visit func(r poolRun, in, out int)) {
 		if cols.len() == w.Size {
 			places += (w.W - cols.end) / w.Stride
 		}
-		b.steps = b.steps[:0]
+		ws.from = ws.from[:0]
 		for i := range rows.len() {
-			for j := range cols.len() {
-				b.steps = append(b.steps, int32((i*w.W+j)*w.C))
-			}
+			ws.from = appendSeries(ws.from, i*w.W*w.C, w.C, cols.len())
 		}
-		visit(poolRun{b.steps, places, w.Stride * w.C, w.C},
+		visit(poolRun{ws.from, places, w.Stride * w.C, w.C},
 			((image*w.H+rows.first)*w.W+cols.first)*w.C, ((image*w.OutH()+y)*outW+x)*w.C)
 		x += places
 	}
@@ -60,7 +58,7 @@ func (w Window) eachRun(image, y int, visit func(r poolRun, in, out int)) {
 func (r poolRun) maxima(dst, x []float32) {
 	done := vectorPart(r.channels)
 	if done > 0 {
-		maximaVector(&dst[0], &x[0], &r.taps[0], len(r.taps), r.places, r.stride, r.channels)
+		maximaVector(&x[0], &dst[0], &r.taps[0], len(r.taps), r.places, r.stride, r.channels, done)
 	}
 	for place := 0; place < r.places && done < r.channels; place++ {
 		for c := done; c < r.channels; c++ {
@@ -77,14 +75,14 @@ func (r poolRun) maxima(dst, x []float32) {
 func (r poolRun) route(dst, x, grad []float32) {
 	done := vectorPart(r.channels)
 	if done > 0 {
-		routeVector(&dst[0], &x[0], &grad[0], &r.taps[0], len(r.taps), r.places, r.stride, r.channels)
+		routeVector(&dst[0], &x[0], &grad[0], &r.taps[0], len(r.taps), r.places, r.stride, r.channels, done)
 	}
 	for place := 0; place < r.places && done < r.channels; place++ {
 		for c := done; c < r.channels; c++ {
 			first := place*r.stride + c
 			best := first
 			for _, tap := range r.taps[1:] {
-				if at := first + int(tap); x[at] > x[best] {
+				if at := first + tap; x[at] > x[best] {
 					best = at
 				}
 			}

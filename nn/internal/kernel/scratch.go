@@ -14,6 +14,21 @@ func (s *spare[T]) get() *T {
 
 func (s *spare[T]) put(t *T) { s.pool.Put(t) }
 
+// A workspace is the memory that one job of a convolution works in.
+type workspace struct {
+	a, b, sums []float32 // blocks of a product's operands, and of its result
+	rows, to   []int     // of the pixels
+	from, into []int     // of a block's rows
+	terms      series
+	groups     []group
+
+	weights, spectra, patch []float32 // for Winograd's method
+	pixels                  [points * points]int
+	temp                    [points * points * lanes]float32
+}
+
+var workspaces spare[workspace]
+
 // resized returns a slice of n arbitrary values, in s's memory if they fit.
 func resized[T any](s []T, n int) []T {
 	if n > cap(s) {
@@ -22,8 +37,8 @@ func resized[T any](s []T, n int) []T {
 	return s[:n]
 }
 
-// ceilDiv returns how many pieces of the given size it takes to hold n.
-func ceilDiv(n, size int) int { return (n + size - 1) / size }
-
-// evenSize returns the size of the fewest equal pieces, none above most, that hold n.
-func evenSize(n, most int) int { return ceilDiv(n, ceilDiv(n, most)) }
+// reserve resizes *s, and returns it.
+func reserve[T any](s *[]T, n int) []T {
+	*s = resized(*s, n)
+	return *s
+}

@@ -13,7 +13,7 @@ func (s SGD) Update(param, grad, velocity []float32) {
 	grad, velocity = grad[:len(param)], velocity[:len(param)]
 	done := vectorPart(len(param))
 	if done > 0 {
-		sgdVector(&s, &param[0], &grad[0], &velocity[0], done, tiny)
+		sgdVector(&param[0], &grad[0], &velocity[0], done, tiny, s.Rate, s.Momentum, s.Decay)
 	}
 	for i := done; i < len(param); i++ {
 		g := grad[i] + float32(s.Decay*param[i])
@@ -35,7 +35,7 @@ func (a Adam) Update(param, grad, mean, square []float32) {
 	grad, mean, square = grad[:len(param)], mean[:len(param)], square[:len(param)]
 	done := vectorPart(len(param))
 	if done > 0 {
-		adamVector(&a, &param[0], &grad[0], &mean[0], &square[0], done, tiny)
+		adamVector(&param[0], &grad[0], &mean[0], &square[0], done, tiny, a.Beta1, a.Gain1, a.Beta2, a.Gain2, a.Rate, a.Epsilon, a.Keep)
 	}
 	for i := done; i < len(param); i++ {
 		g := grad[i]
@@ -44,12 +44,4 @@ func (a Adam) Update(param, grad, mean, square []float32) {
 		root := float32(math.Sqrt(float64(square[i])))
 		param[i] = flush(float32(a.Keep*param[i])-float32(a.Rate*mean[i])/(root+a.Epsilon), tiny)
 	}
-}
-
-// vectorPart returns how many of n values the assembly takes.
-func vectorPart(n int) int {
-	if Vector {
-		return n &^ 7
-	}
-	return 0
 }

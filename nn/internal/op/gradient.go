@@ -105,7 +105,8 @@ func fromOperands(kind Kind) func(*derivation) nodes {
 
 func deriveConv(d *derivation) nodes {
 	grad := d.beforeReLU()
-	grads := nodes{d.to(0, ConvInputGrad, d.in[1], grad), d.to(1, ConvWeightGrad, d.in[0], grad)}
+	window := Attributes{Size: d.Size, Stride: d.Stride, Pad: d.Pad}
+	grads := nodes{d.apply(window, ConvInputGrad, d.In[0], d.in[1], grad), d.apply(window, ConvWeightGrad, d.In[1], d.in[0], grad)}
 	if d.Bias {
 		grads = append(grads, d.sum(d.reshape(grad, Size(d.Out[:3]), d.Out[3]), 0))
 	}

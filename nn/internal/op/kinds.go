@@ -91,10 +91,15 @@ const (
 
 // Attributes are the settings of an op. The ops of a gradient inherit them, so
 // a kind must read only those that are listed with it.
+//
+// Run takes more than any graph holds, for the CPU engine to fuse ops: Affine,
+// Normalize and the layers' input gradients may have Add, ReLU and Gate as Conv
+// has the first two, and Multiply may have just one y for each row of x.
 type Attributes struct {
 	Size, Stride, Pad int  // of a window
 	Bias, Add         bool // which of its optional operands a Conv has
 	ReLU              bool // the result passes through ReLU
+	Gate              bool // the result is zeroed where a last operand is at most zero
 	Frozen            bool // the moments are not those of x, which only the gradient rule minds
 
 	Axis, From int

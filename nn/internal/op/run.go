@@ -11,26 +11,19 @@ import (
 type runFunc func(o *Op, dst []float32, in [][]float32) error
 
 var runs = map[Kind]runFunc{
-	Affine: sure(func(o *Op, dst []float32, in [][]float32) {
-		kernel.MatMul(dst, o.matrix(in, 0), o.matrix(in, 1).T())
-		kernel.AddToRows(dst, in[2])
-	}),
-	AffineInputGrad:  sure(func(o *Op, dst []float32, in [][]float32) { kernel.MatMul(dst, o.matrix(in, 1), o.matrix(in, 0)) }),
-	AffineWeightGrad: sure(func(o *Op, dst []float32, in [][]float32) { kernel.MatMul(dst, o.matrix(in, 1).T(), o.matrix(in, 0)) }),
+	Affine:           sure(runConv),
+	AffineInputGrad:  sure(runInputGrad),
+	AffineWeightGrad: sure(runWeightGrad),
 	AffineBiasGrad:   unary(kernel.SumRows),
 	Conv:             sure(runConv),
-	ConvInputGrad: sure(func(o *Op, dst []float32, in [][]float32) {
-		kernel.ConvInputGrad(dst, in[0], in[1], o.window(o.Out), o.In[1][3])
-	}),
-	ConvWeightGrad: sure(func(o *Op, dst []float32, in [][]float32) {
-		kernel.ConvWeightGrad(dst, in[0], in[1], o.window(o.In[0]), o.Out[0])
-	}),
-	MaxPool:     sure(func(o *Op, dst []float32, in [][]float32) { kernel.MaxPool(dst, in[0], o.window(o.In[0])) }),
-	MaxPoolGrad: sure(func(o *Op, dst []float32, in [][]float32) { kernel.MaxPoolGrad(dst, in[0], in[1], o.window(o.Out)) }),
+	ConvInputGrad:    sure(runInputGrad),
+	ConvWeightGrad:   sure(runWeightGrad),
+	MaxPool:          sure(func(o *Op, dst []float32, in [][]float32) { kernel.MaxPool(dst, in[0], o.window(o.In[0])) }),
+	MaxPoolGrad:      sure(func(o *Op, dst []float32, in [][]float32) { kernel.MaxPoolGrad(dst, in[0], in[1], o.window(o.Out)) }),
 
 	Moments: sure(func(o *Op, dst []float32, in [][]float32) { kernel.Moments(dst, in[0], o.groups(o.Out)) }),
 	Normalize: sure(func(o *Op, dst []float32, in [][]float32) {
-		kernel.Normalize(dst, in[0], in[1], in[2], in[3], o.groups(o.In[1]), o.ReLU)
+		kernel.Normalize(dst, in[0], in[1], in[2], in[3], o.finish(in[4:]).Add, o.groups(o.In[1]), o.ReLU)
 	}),
 	NormSums: sure(func(o *Op, dst []float32, in [][]float32) {
 		kernel.NormSums(dst, in[0], in[1], in[2], o.groups(o.In[1]))
@@ -53,7 +46,7 @@ var runs = map[Kind]runFunc{
 	Scatter: sure(func(o *Op, dst []float32, in [][]float32) { kernel.Scatter(dst, in[0], in[1], o.Out[0]) }),
 
 	Add:      pairwise(kernel.Add),
-	Multiply: shared(kernel.Multiply),
+	Multiply: sure(runMultiply),
 	ReLU:     unary(kernel.ReLU),
 	ReLUGrad: shared(kernel.KeepPositive),
 	Divide:   shared(kernel.Divide),
@@ -104,15 +97,35 @@ var runs = map[Kind]runFunc{
 // Kinds returns every kind of op, in alphabetical order.
 func Kinds() []Kind { return slices.Sorted(maps.Keys(runs)) }
 
+// finish returns what follows a layer's sums, given its optional operands.
+func (o *Op) finish(optional [][]float32) kernel.Finish {
+	take := func(has bool) (operand []float32) {
+		if has {
+			operand, optional = optional[0], optional[1:]
+		}
+		return operand
+	}
+	return kernel.Finish{Bias: take(o.Bias || o.Kind == Affine), Add: take(o.Add), ReLU: o.ReLU, Gate: take(o.Gate)}
+}
+
 func runConv(o *Op, dst []float32, in [][]float32) {
-	var bias, add []float32
-	if o.Bias {
-		bias = in[2]
+	kernel.Conv(dst, in[0], in[1], o.window(o.In[0]), o.In[1][0], o.finish(in[2:]))
+}
+
+func runInputGrad(o *Op, dst []float32, in [][]float32) {
+	kernel.ConvInputGrad(dst, in[0], in[1], o.window(o.Out), o.In[0][0], o.finish(in[2:]))
+}
+
+func runWeightGrad(o *Op, dst []float32, in [][]float32) {
+	kernel.ConvWeightGrad(dst, in[0], in[1], o.window(o.In[0]), o.Out[0])
+}
+
+func runMultiply(_ *Op, dst []float32, in [][]float32) {
+	if len(in[1]) < len(dst) {
+		kernel.ScaleRows(dst, in[0], in[1])
+	} else {
+		kernel.Pairwise(kernel.Multiply, dst, in[0], in[1])
 	}
-	if o.Add {
-		add = in[len(in)-1]
-	}
-	kernel.Conv(dst, in[0], in[1], bias, add, o.window(o.In[0]), o.Out[3], o.ReLU)
 }
 
 func runTranspose(o *Op, dst []float32, in [][]float32) {
@@ -153,7 +166,11 @@ func runConcat(o *Op, dst []float32, in [][]float32) {
 	}
 }
 
+// window returns the op's window on its inputs. A fully connected layer has none of its own.
 func (o *Op) window(images []int) kernel.Window {
+	if o.Size == 0 {
+		return kernel.Dense(images[0], Size(images[1:]))
+	}
 	return kernel.Window{N: images[0], H: images[1], W: images[2], C: images[3], Size: o.Size, Stride: o.Stride, Pad: o.Pad}
 }
 
@@ -165,11 +182,6 @@ func (o *Op) groups(moments []int) kernel.Groups {
 
 func (o *Op) aligner(boxes, patches []int) kernel.Aligner {
 	return kernel.Aligner{N: boxes[0], Boxes: boxes[1], Size: patches[1], C: patches[3], Heights: o.Heights, Widths: o.Widths, Scales: o.Scales}
-}
-
-// matrix returns operand i, with every axis after the first flattened into one.
-func (o *Op) matrix(in [][]float32, i int) kernel.Matrix {
-	return kernel.View(in[i], o.In[i][0], Size(o.In[i][1:]))
 }
 
 // sure adapts a run that cannot fail.

@@ -1,0 +1,95 @@
+package kernel
+
+import (
+	"math"
+	"slices"
+	"unsafe"
+)
+
+// A detector has a fixed number of slots for objects, most of them empty, and
+// its losses look at few of an image's places. So in many layers most images
+// repeat the one before, or most pixels have a gradient of exactly zero. The
+// convolutions pass over both. Marks have one value for each pixel, and are nil
+// if all would be set.
+
+// isZero reports whether every value is zero, of either sign. There must be a
+// first, which mostly settles it without a call.
+func isZero(x []float32) bool { return x[0] == 0 && !nonzero(x) }
+
+func nonzero(x []float32) bool {
+	done := vectorPart(len(x))
+	if done > 0 && nonzeroVector(&x[0], done) != 0 {
+		return true
+	}
+	var bits uint32
+	for _, v := range x[done:] {
+		bits |= math.Float32bits(v)
+	}
+	return bits<<1 != 0
+}
+
+var markLists spare[[2][]bool]
+
+func unlessAll(marks []bool) []bool {
+	if slices.Contains(marks, false) {
+		return marks
+	}
+	return nil
+}
+
+// live marks the pixels that are not zero.
+func (b *batch) live(memory *[]bool) []bool {
+	marks := reserve(memory, b.pixels())
+	inSpans(len(marks), ceilDiv(b.c, 4), func(from, to int) {
+		for i := from; i < to; i++ {
+			marks[i] = !isZero(b.data[i*b.c:][:b.c])
+		}
+	})
+	return unlessAll(marks)
+}
+
+// reached marks the pixels of dst that draw on a marked pixel of src.
+func (s *sweep) reached(memory *[]bool, live []bool) []bool {
+	if live == nil {
+		return nil
+	}
+	marks, area := reserve(memory, s.dst.pixels()), s.src.h*s.src.w
+	clear(marks)
+	for image := range s.dst.n {
+		if !slices.Contains(live[image*area:][:area], true) {
+			continue
+		}
+		for i := range len(s.down) * len(s.across) {
+			down, across := s.down[i/len(s.across)], s.across[i%len(s.across)]
+			for _, y := range down.places {
+				for _, x := range across.places {
+					mark := &marks[s.dst.pixel(image, y.dst, x.dst)]
+					for row := y.src; row < y.src+down.taps && !*mark; row++ {
+						*mark = slices.Contains(live[s.src.pixel(image, row, x.src):][:across.taps], true)
+					}
+				}
+			}
+		}
+	}
+	return unlessAll(marks)
+}
+
+// novel marks the pixels of dst in the images of src that differ from the one
+// before. Those that do mostly differ in their first values.
+func novel(memory *[]bool, dst, src batch) (marks []bool) {
+	size, area := len(src.data)/src.n, dst.h*dst.w
+	bits := func(image int) string { return unsafe.String((*byte)(unsafe.Pointer(&src.data[image*size])), 4*size) }
+	for image := 1; image < src.n; image++ {
+		if bits(image) != bits(image-1) {
+			continue
+		}
+		if marks == nil {
+			marks = reserve(memory, dst.pixels())
+			for i := range marks {
+				marks[i] = true
+			}
+		}
+		clear(marks[image*area:][:area])
+	}
+	return marks
+}
