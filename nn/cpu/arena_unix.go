@@ -14,6 +14,7 @@ func allocate(size int) ([]float32, error) {
 	if err != nil {
 		return nil, err
 	}
+	preferHugePages(bytes)
 	return unsafe.Slice((*float32)(unsafe.Pointer(&bytes[0])), size), nil
 }
 

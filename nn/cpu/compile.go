@@ -75,7 +75,7 @@ func compile(e *Engine, step nn.Step) (*program, error) {
 	if err := c.addLearning(step); err != nil {
 		return nil, err
 	}
-	c.instructions = schedule(c.instructions, c.final)
+	c.instructions = schedule(fuse(c.instructions, c.final), c.final)
 	c.temporaries, c.size = layOut(c.instructions, c.final)
 	return c.program, nil
 }
@@ -102,6 +102,9 @@ func (c *compiler) add(n *gorgonia.Node) error {
 	}
 	if in.isStockAddition() {
 		in.op = &op.Op{Kind: op.Add}
+	}
+	if in.kind() == op.Multiply {
+		c.unspread(in)
 	}
 	switch kind := in.kind(); {
 	case kind == "":

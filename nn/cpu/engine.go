@@ -11,9 +11,11 @@
 // keep its operands. Only Sum and Max of a tensor with four axes or more do not,
 // since Gorgonia gets them wrong.
 //
-// Matrix products and convolutions use all cores, and assembly where the processor has AVX2 and
-// FMA. The build tag purego turns the assembly off. Results do not depend on the
-// number of cores, but those with and without assembly differ by rounding.
+// A sum, a ReLU or a ReLU's gradient is merged into the layer before it, and most
+// 3×3 convolutions take Winograd's method. The layers use all cores, and assembly
+// on arm64 and where an amd64 processor has AVX2 and FMA. The build tag purego
+// turns the assembly off. Results do not depend on the number of cores, but those
+// with and without assembly differ by rounding.
 package cpu
 
 import (

@@ -63,8 +63,32 @@ func (s *scheduler) pays(in *instruction) bool {
 // alignment is a cache line, in values.
 const alignment = 16
 
-// inPlace are the kinds whose kernels may write over an operand.
+// inPlace are the kinds whose kernels may write over any operand that is shaped like the result.
 var inPlace = []op.Kind{op.Add, op.Multiply, op.Divide, op.Scale, op.ReLU, op.ReLUGrad}
+
+// overwritable returns the operands whose place the result may take.
+func (in *instruction) overwritable() []slot {
+	own, _ := in.op.(*op.Op)
+	var at int
+	switch {
+	case own == nil:
+		return nil
+	case slices.Contains(inPlace, own.Kind):
+		return slices.DeleteFunc(slices.Clone(in.in), func(s slot) bool { return s.size != in.out.size })
+	case own.Add && own.Gate:
+		at = len(in.in) - 2
+	case own.Add || own.Kind == op.NormInputGrad:
+		at = len(in.in) - 1
+	default:
+		return nil
+	}
+	for i, other := range in.in {
+		if i != at && other.buffer == in.in[at].buffer {
+			return nil
+		}
+	}
+	return in.in[at : at+1]
+}
 
 // A lease is a part of the arena, for the time from one instruction to another.
 type lease struct {
@@ -92,9 +116,10 @@ func layOut(instructions []*instruction, final map[*buffer]bool) (temporaries []
 			continue
 		}
 		var l *lease
-		dying := slices.IndexFunc(in.in, func(s slot) bool { return leaseOf[s.buffer] != nil && lastRead[s.buffer] == t })
-		if dying >= 0 && slices.Contains(inPlace, in.kind()) {
-			l = leaseOf[in.in[dying].buffer]
+		free := in.overwritable()
+		dying := slices.IndexFunc(free, func(s slot) bool { return leaseOf[s.buffer] != nil && lastRead[s.buffer] == t })
+		if dying >= 0 {
+			l = leaseOf[free[dying].buffer]
 		} else {
 			l = &lease{first: t, size: (in.out.size + alignment - 1) / alignment * alignment}
 			leases = append(leases, l)
