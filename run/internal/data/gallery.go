@@ -8,9 +8,8 @@ import (
 	"image/color"
 	"slices"
 
-	xdraw "golang.org/x/image/draw"
-
 	"github.com/go-spl/spl/dataset"
+	"github.com/go-spl/spl/run/internal/resize"
 )
 
 // Shape is that of images in memory.
@@ -59,19 +58,19 @@ func (s Shape) picture(pixels []uint8) image.Image {
 // fit writes a picture into pixels, by channel, stretched to the shape. Colour
 // becomes grey if the shape is.
 func (s Shape) fit(pixels []uint8, picture *image.RGBA) {
-	if bounds := image.Rect(0, 0, s.Width, s.Height); picture.Rect != bounds {
-		resized := image.NewRGBA(bounds)
-		xdraw.BiLinear.Scale(resized, bounds, picture, picture.Rect, xdraw.Src, nil)
-		picture = resized
+	if picture.Rect.Size() != image.Pt(s.Width, s.Height) {
+		picture = resize.Stretch(picture, s.Width, s.Height)
 	}
 	plane := s.Width * s.Height
-	for at := range plane {
-		c := picture.RGBAAt(at%s.Width, at/s.Width)
-		if s.Channels == 1 {
-			pixels[at] = color.GrayModel.Convert(c).(color.Gray).Y
-			continue
+	for y := range s.Height {
+		row := picture.Pix[y*picture.Stride:]
+		for at := y * s.Width; at < (y+1)*s.Width; at, row = at+1, row[4:] {
+			if s.Channels == 1 {
+				pixels[at] = color.GrayModel.Convert(color.RGBA{row[0], row[1], row[2], 255}).(color.Gray).Y
+			} else {
+				pixels[at], pixels[plane+at], pixels[2*plane+at] = row[0], row[1], row[2]
+			}
 		}
-		pixels[at], pixels[plane+at], pixels[2*plane+at] = c.R, c.G, c.B
 	}
 }
 
