@@ -1,5 +1,5 @@
 // Package vector has the two loops in which a coordinate descent spends its time.
-// On amd64 they use AVX2 and FMA, which gonum's do not.
+// They use AVX2 and FMA on amd64 and NEON on arm64, which gonum's do not.
 package vector
 
 import "gonum.org/v1/gonum/floats"
