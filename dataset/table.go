@@ -126,6 +126,24 @@ func (t *Table) Labels(name string) ([]string, error) {
 	return labels, nil
 }
 
+// Texts is [Table.Labels] for a column with gaps: a missing cell is "".
+func (t *Table) Texts(name string) ([]string, error) {
+	c, err := t.index().find(name)
+	if err != nil {
+		return nil, err
+	}
+	texts := make([]string, c.Len())
+	for row := range texts {
+		switch _, kind := c.At(row); labelProblem(kind) {
+		case 0:
+			texts[row] = c.Label(row)
+		case BadEncoding:
+			return nil, t.cellError(c, row, BadEncoding)
+		}
+	}
+	return texts, nil
+}
+
 // numberProblem returns what keeps a cell from being used as a number, or 0.
 func numberProblem(kind cells.Kind) Problem {
 	switch kind {

@@ -11,7 +11,7 @@ import (
 // layers are the top folders in the order of the architecture page.
 var layers = []string{
 	"regularizer", "latentloss", "mm", "spcl", "spld", "online", "sampler", "dataset", "metrics",
-	"nn", "models", "train", "plots", "run", "experiments", "cmd", "benchmarks", "docs",
+	"nn", "models", "train", "plots", "audit", "run", "experiments", "cmd", "benchmarks", "docs",
 }
 
 func public(path string) bool {
