@@ -15,6 +15,7 @@ const (
 	VOC          Format = "voc"
 	COCO         Format = "coco"
 	Cityscapes   Format = "cityscapes"
+	YOLO         Format = "yolo"
 	ClassFolders Format = "class-folders"
 	ClassList    Format = "class-list"
 	IDX          Format = "idx"

@@ -20,7 +20,7 @@ import (
 
 // imageFlags pick a set of annotated images.
 type imageFlags struct {
-	Data  string `placeholder:"PATH" help:"The data set: a VOC, COCO, Cityscapes or class folder, a COCO JSON, or a CSV of images (default: generated scenes)."`
+	Data  string `placeholder:"PATH" help:"The data set: a VOC, COCO, YOLO, Cityscapes or class folder, a COCO JSON, or a CSV of images (default: generated scenes)."`
 	Split string `placeholder:"SPLIT" help:"The part to use, if the data has several."`
 
 	pixels bool // whether they will be read

@@ -13,7 +13,7 @@ import (
 )
 
 type evalCommand struct {
-	Data       string `required:"" placeholder:"PATH" help:"The truth: a VOC, COCO or Cityscapes folder, or a COCO JSON."`
+	Data       string `required:"" placeholder:"PATH" help:"The truth: a VOC, COCO, YOLO or Cityscapes folder, or a COCO JSON."`
 	Split      string `placeholder:"SPLIT" help:"The part to use, if the data has several."`
 	Detections string `required:"" placeholder:"FILE" help:"The detector's output, as COCO results JSON."`
 	Protocol   string `placeholder:"NAME" help:"voc07, voc, coco or cityscapes (default: the data's own)."`

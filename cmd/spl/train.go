@@ -19,7 +19,7 @@ type trainCommand struct {
 	Out    string `required:"" placeholder:"DIR" help:"The run's folder."`
 	Preset string `placeholder:"NAME" help:"A set-up of Soviany's paper, which other flags change: voc (ResNet-101 Faster R-CNN) or cityscapes (ResNet-50 Mask R-CNN)."`
 
-	Data     string   `group:"Data" placeholder:"PATH" help:"A VOC, COCO, Cityscapes, class or IDX folder, a COCO JSON, or a CSV of images. Without it, generated digits or scenes, some wrongly annotated."`
+	Data     string   `group:"Data" placeholder:"PATH" help:"A VOC, COCO, YOLO, Cityscapes, class or IDX folder, a COCO JSON, or a CSV of images. Without it, generated digits or scenes, some wrongly annotated."`
 	Split    string   `group:"Data" placeholder:"SPLIT" help:"The part to train on (default train, or trainval if there is a test split)."`
 	ValSplit string   `group:"Data" placeholder:"SPLIT" help:"The part to score on, or none (default val, else test or t10k)."`
 	ValShare *float64 `group:"Data" placeholder:"SHARE" help:"Score on this share of the training images, as for a folder without splits. They are then neither trained on nor checked (default: off)."`

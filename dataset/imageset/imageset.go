@@ -1,6 +1,6 @@
 // Package imageset opens a set of annotated images without being told its format.
 //
-// It recognises Pascal VOC, COCO, Cityscapes, class folders, lists of images
+// It recognises Pascal VOC, COCO, YOLO, Cityscapes, class folders, lists of images
 // and IDX folders from what is at the path, and hands over to that format's
 // package. Anything else is refused, with what it seems to be.
 package imageset
@@ -14,7 +14,7 @@ import (
 )
 
 // Open reads a split of the data set at path, which is its root folder, or a
-// COCO JSON, VOC XML or CSV file. The split may be "" unless there are several;
+// COCO JSON, VOC XML, YOLO YAML or CSV file. The split may be "" unless there are several;
 // the error is then a *dataset.SplitError that lists them, as it is for an
 // unknown one. The path of a CSV file may end in #COLUMN, to choose the column
 // of labels.

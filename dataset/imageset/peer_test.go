@@ -8,6 +8,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -104,5 +106,28 @@ print(json.dumps(out))`, dir), &want))
 			}
 		}
 		require.InDeltaSlice(t, figures[:], got[:], 1e-4, name)
+	}
+}
+
+// The export has the same boxes as the VOC files, but takes their numbers as edges.
+func TestRealYOLOLabelsMatchTheirVOCOriginals(t *testing.T) {
+	t.Chdir(filepath.Join(unpack(t), "voc100"))
+	original, err := imageset.Open("Annotations", "")
+	require.NoError(t, err)
+	names, err := os.ReadFile("other_formats/yolo/obj.names")
+	require.NoError(t, err)
+	require.NoError(t, cmp.Or(os.Mkdir("yolo", 0o700), os.Rename("JPEGImages", "yolo/images"), os.Rename("other_formats/yolo/obj_train_data", "yolo/labels"),
+		os.WriteFile("yolo/data.yaml", []byte("train: images\nnames: ["+strings.Join(strings.Fields(string(names)), ", ")+"]"), 0o600)))
+	set, err := imageset.Open("yolo", "")
+	require.NoError(t, err)
+	require.Equal(t, 100, set.Len())
+	for i, e := range original.Examples {
+		require.Len(t, set.Examples[i].Objects, len(e.Objects), e.ID)
+		for _, want := range e.Objects {
+			require.True(t, slices.ContainsFunc(set.Examples[i].Objects, func(o dataset.Object) bool {
+				return set.Classes[o.Class].Name == original.Classes[want.Class].Name &&
+					o.Box.IoU(dataset.Corners(want.Box.X+1, want.Box.Y+1, want.Box.MaxX(), want.Box.MaxY())) > 0.999
+			}), e.ID)
+		}
 	}
 }

@@ -12,11 +12,12 @@ import (
 	"github.com/go-spl/spl/dataset/coco"
 	"github.com/go-spl/spl/dataset/internal/reading"
 	"github.com/go-spl/spl/dataset/voc"
+	"github.com/go-spl/spl/dataset/yolo"
 )
 
 type reader func(path, split string) (*dataset.Set, error)
 
-const known = "the formats that can be read are Pascal VOC, COCO, Cityscapes, class folders, a CSV of images and labels, and IDX"
+const known = "the formats that can be read are Pascal VOC, COCO, YOLO, Cityscapes, class folders, a CSV of images and labels, and IDX"
 
 // recognise returns the reader, and the path to give it.
 func recognise(path string) (reader, string, error) {
@@ -35,6 +36,8 @@ func recognise(path string) (reader, string, error) {
 		return coco.Read, path, nil
 	case reading.HasSuffix(path, ".xml") || reading.IsVOC(path):
 		return voc.Read, path, nil
+	case reading.IsYAML(path):
+		return yolo.Read, path, nil
 	case reading.IsTable(path):
 		return listReader(""), path, nil
 	case reading.IsCOCO(path):
@@ -91,6 +94,8 @@ func readerOf(root reading.Folder) reader {
 		return coco.Read
 	case holdsClasses(subfolders), slices.ContainsFunc(reading.SplitFolders(root), func(name string) bool { return holdsClasses(root.Sub(name).Subs()) }):
 		return classes.ReadFolders
+	case len(reading.YOLOConfigs(root)) > 0:
+		return yolo.Read
 	}
 	var far []reading.Folder
 	for _, f := range subfolders {

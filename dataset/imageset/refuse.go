@@ -15,6 +15,8 @@ import (
 // boxLine matches a class and four or more numbers.
 var boxLine = regexp.MustCompile(`^\s*\S+([ \t]+[-+.\deE]+){4,}`)
 
+const needsYAML = ": give a data.yaml that names the classes and the images' folder, as with the lines train: images and names: [cat, dog]"
+
 // listsImages reports whether a text file has lines such as "cat/1.jpg 3".
 func listsImages(path string) bool {
 	const few = 8 // room for a title and a header
@@ -31,13 +33,13 @@ func describeFile(path string) string {
 	firstLine, _, _ := strings.Cut(reading.Start(path), "\n")
 	switch extension := strings.ToLower(filepath.Ext(path)); {
 	case extension == ".txt" && boxLine.MatchString(firstLine):
-		return "holds boxes as lines of text, as YOLO does"
+		return "holds boxes as lines of text, as YOLO does" + needsYAML
 	case extension == ".txt" && reading.Above(filepath.Dir(path), "Main") != "":
 		return fmt.Sprintf("is an image set: give the folder of its data set, and the split %s", reading.TrimExt(filepath.Base(path)))
 	case extension == ".txt" && picture.IsImage(strings.TrimSpace(firstLine)):
-		return "lists images without their labels, as YOLO does"
-	case slices.Contains([]string{".yaml", ".yml", ".data", ".names"}, extension):
-		return "holds settings, as for YOLO, and no annotations"
+		return "lists images without their labels, as YOLO does" + needsYAML
+	case slices.Contains([]string{".data", ".names"}, extension):
+		return "holds settings, as for YOLO, and no annotations" + needsYAML
 	case slices.Contains([]string{".zip", ".tar", ".tgz", ".gz", ".7z", ".rar"}, extension) && !isIDX(path):
 		return "is an archive, which must be unpacked first"
 	case isIDX(path):
@@ -55,7 +57,7 @@ func describeFolder(root reading.Folder) string {
 	if file := findFile(root, 3, func(path string) bool {
 		return reading.HasSuffix(path, ".txt") && boxLine.MatchString(reading.Start(path))
 	}); file != "" {
-		return fmt.Sprintf("holds boxes as lines of text, as YOLO does (see %s)", file)
+		return fmt.Sprintf("holds boxes as lines of text, as YOLO does (see %s)", file) + needsYAML
 	}
 	if file := findFile(root, 4, func(path string) bool { return foreignFormat(path) != "" }); file != "" {
 		return fmt.Sprintf("holds no data set that can be read: %s is %s", file, foreignFormat(file))
