@@ -14,7 +14,7 @@ type Mask struct {
 	width, height int
 
 	once     sync.Once
-	polygons [][]float64 // what is still to be rasterised
+	polygons [][]float64 // nil unless it was made from them
 
 	// edges holds the start and the end of each run of set pixels, strictly
 	// rising. Pixel (x, y) is at position x·height + y.
@@ -155,7 +155,7 @@ func (m *Mask) Bitmap() *image.Alpha {
 // prepare does the work that is put off until a mask is first used.
 func (m *Mask) prepare() {
 	if m.polygons != nil {
-		m.edges, m.polygons = rasterise(m.width, m.height, m.polygons), nil
+		m.edges = rasterise(m.width, m.height, m.polygons)
 	}
 	if len(m.edges) == 0 {
 		return

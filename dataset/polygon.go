@@ -45,6 +45,9 @@ func MaskFromPolygons(width, height int, polygons [][]float64) (*Mask, error) {
 	return &Mask{width: width, height: height, polygons: polygons}, nil
 }
 
+// Polygons returns those that the mask was made from, or nil. They must not be changed.
+func (m *Mask) Polygons() [][]float64 { return m.polygons }
+
 // rasterise returns the edges of the union of the polygons.
 func rasterise(width, height int, polygons [][]float64) []uint32 {
 	if len(polygons) == 1 {

@@ -18,9 +18,21 @@ type written struct {
 	Segmentation *writtenMask `json:"segmentation,omitempty"`
 }
 
+// A writtenMask is its polygons or, without those, compressed run lengths.
 type writtenMask struct {
-	Size   [2]int `json:"size"`
-	Counts string `json:"counts"`
+	mask     *dataset.Mask
+	polygons [][]float64
+}
+
+func (w writtenMask) MarshalJSON() ([]byte, error) {
+	if len(w.polygons) > 0 {
+		return json.Marshal(w.polygons)
+	}
+	width, height := w.mask.Size()
+	return json.Marshal(struct {
+		Size   [2]int `json:"size"`
+		Counts string `json:"counts"`
+	}{[2]int{height, width}, encodeRuns(w.mask.Runs())})
 }
 
 func describe(set *dataset.Set, image, class int, box dataset.Box, mask *dataset.Mask) (written, error) {
@@ -29,8 +41,7 @@ func describe(set *dataset.Set, image, class int, box dataset.Box, mask *dataset
 	}
 	w := written{Image: imageID(set, image), Category: set.Classes[class].Number, Box: []float64{box.X, box.Y, box.W, box.H}}
 	if mask != nil {
-		width, height := mask.Size()
-		w.Segmentation = &writtenMask{Size: [2]int{height, width}, Counts: encodeRuns(mask.Runs())}
+		w.Segmentation = &writtenMask{mask: mask}
 	}
 	return w, nil
 }
@@ -77,7 +88,7 @@ func WriteResults(path string, set *dataset.Set, detections []dataset.Detection)
 // Write replaces the file at path by the set's annotations, as a COCO data set.
 // It names each image by the last element of its File, and writes no images.
 // COCO has no mark for a difficult object, so one is written as a crowd, which
-// is ignored too.
+// is ignored too. A mask that was made from polygons is written as those.
 func Write(path string, set *dataset.Set) error {
 	type image struct {
 		ID       identifier `json:"id"`
@@ -110,6 +121,9 @@ func Write(path string, set *dataset.Set) error {
 			common, err := describe(set, i, o.Class, o.Box, o.Mask)
 			if err != nil {
 				return fmt.Errorf("writing %s: %w", path, err)
+			}
+			if o.Mask != nil {
+				common.Segmentation.polygons = o.Mask.Polygons()
 			}
 			entry := object{ID: len(doc.Annotations) + 1, written: common, Area: o.Area}
 			if o.Ignored() {
