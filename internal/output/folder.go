@@ -73,11 +73,12 @@ func (f Folder) earlier(coming []string) (names []string, r record, err error) {
 				err = errors.New("spl did not write it, or it has been changed since; move it, or choose another folder")
 			}
 		}
-		if err == nil && old != nil {
+		switch {
+		case err == nil && old != nil:
 			names = append(names, name)
-		} else if err != nil && slices.Contains(coming, name) {
+		case err != nil && slices.Contains(coming, name):
 			refusal = cmp.Or(refusal, fmt.Errorf("--out would overwrite %s: %w", path, err))
-		} else {
+		default:
 			continue
 		}
 		files = append(files, old)
