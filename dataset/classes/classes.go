@@ -82,7 +82,7 @@ func ReadFolders(dir, split string) (*dataset.Set, error) {
 	reading.Note(set, "classes without images", empty)
 	reading.Note(set, "left out images that are in no class's folder", folder.Images())
 	reading.Note(set, "left out files that are not JPEG, PNG, BMP, GIF, TIFF or WebP images", others)
-	tables := slices.DeleteFunc(slices.Clone(folder.Files), func(name string) bool { return !reading.IsTable(name) })
+	tables := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(slices.Concat(root.Files, folder.Files)))), func(name string) bool { return !reading.IsTable(name) })
 	reading.Note(set, "took the folders as the classes; to take them from a table, give its path", tables)
 	identify(set, paths)
 	return set, nil

@@ -19,13 +19,16 @@ func TestSplitFoldersAreSplits(t *testing.T) {
 	for _, c := range [][2]string{
 		{"training_set/*", "test_set/*"}, {"Train Data/*", "Test Data/*"}, {"train_images/*", "val_images/*"}, {"TrainingSet/*", "ValidationSet/*"},
 		{"treino/*", "teste/*"}, {"trainset/*", "testset/*"}, {"pets-train/*", "pets-val/*"}, {"seg_train/seg_train/*", "seg_test/seg_test/*"},
-		{"train/train/*", "test/*"}, {"archive/train/*", "archive/val/*"}, {"*/train", "*/test"},
+		{"train/train/*", "test/*"}, {"archive/train/*", "archive/val/*"}, {"*/train", "*/test"}, {"train/images/*", "test/images/*"},
 	} {
 		f := files{}
 		for _, name := range []string{"cat", "dog"} {
 			for _, path := range []string{c[0] + "/1.png", c[0] + "/2.png", c[1] + "/3.png"} {
 				f[strings.Replace(path, "*", name, 1)] = ""
 			}
+		}
+		if strings.HasPrefix(c[0], "archive") {
+			f["meta/README.txt"] = ""
 		}
 		pair, err := splits.Choice{Data: f.write(t)}.Open()
 		require.NoError(t, err, c)

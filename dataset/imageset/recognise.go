@@ -59,10 +59,14 @@ func recogniseFolder(root reading.Folder) (reader, string, error) {
 		if read := readerOf(folder); read != nil {
 			return read, folder.Path, nil
 		}
-		if len(folder.Folders) != 1 {
+		inner := folder.Subs()
+		if len(inner) > 1 { // beside it may be folders of documents
+			inner = slices.DeleteFunc(inner, func(f reading.Folder) bool { return len(f.Folders)+len(f.Images()) == 0 })
+		}
+		if len(inner) != 1 {
 			break
 		}
-		folder = folder.Subs()[0]
+		folder = inner[0]
 	}
 	return nil, "", fmt.Errorf("%s %s; %s", root.Path, describeFolder(root), known)
 }

@@ -57,15 +57,19 @@ func (f Folder) Join(name string) string { return filepath.Join(f.Path, name) }
 func (f Folder) Has(name string) bool { return indexFold(f.Folders, name) >= 0 }
 
 // Sub lists the subfolder of that name in any letter case, or gives an empty Folder.
-// It goes on into a lone folder of the same name, as unpacking an archive leaves it.
+// It goes on into a lone folder of the same name, as unpacking an archive leaves it,
+// and into a lone one named images that holds folders.
 func (f Folder) Sub(name string) Folder {
 	i := indexFold(f.Folders, name)
 	if i < 0 {
 		return Folder{}
 	}
 	sub := List(f.Join(f.Folders[i]))
-	if len(sub.Folders) == 1 && sub.Has(name) && len(sub.Images())+len(sub.With(".xml"))+len(sub.With(".json")) == 0 {
-		return List(sub.Join(sub.Folders[0]))
+	if len(sub.Folders) != 1 || !sub.Has(name) && !sub.Has("images") || len(sub.Images())+len(sub.With(".xml"))+len(sub.With(".json")) > 0 {
+		return sub
+	}
+	if inner := List(sub.Join(sub.Folders[0])); sub.Has(name) || len(inner.Folders) > 0 && len(inner.Files)+len(sub.Files) == 0 {
+		return inner
 	}
 	return sub
 }
