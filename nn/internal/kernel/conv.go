@@ -1,5 +1,7 @@
 package kernel
 
+import "slices"
+
 // Conv sets dst (N, OutH, OutW, outputs) to the convolution of x with weight
 // (outputs, C, Size, Size), and finishes it. dst must not be x.
 func Conv(dst, x, weight []float32, w Window, outputs int, f Finish) {
@@ -42,7 +44,7 @@ type convolution struct {
 const (
 	blockPlaces  = 1536     // enough to repay the packing of the weights
 	blockOutputs = 128      // or more, if all their weights can be packed at once
-	blockWeights = 48 << 10 // packed at once, which stay in the L2 cache
+	blockWeights = 32 << 10 // packed at once, which stay in the L2 cache
 )
 
 func (c *convolution) run(winograd bool) {
@@ -120,14 +122,17 @@ func (c *convolution) finishRest() {
 		ws := workspaces.get()
 		defer workspaces.put(ws)
 		ws.to = ws.to[:0]
-		for i := from; i < to; i++ {
-			switch {
-			case c.wanted[i]:
-			case c.Add == nil && c.Bias == nil:
-				clear(c.dst.data[i*c.dst.c:][:c.dst.c])
-			default:
-				ws.to = append(ws.to, i*c.dst.c)
+		for first := from; first < to; first++ {
+			count := slices.Index(c.wanted[first:to], true)
+			if count < 0 {
+				count = to - first
 			}
+			if c.Add == nil && c.Bias == nil {
+				clear(c.dst.data[first*c.dst.c:][:count*c.dst.c])
+			} else {
+				ws.to = appendSeries(ws.to, first*c.dst.c, c.dst.c, count)
+			}
+			first += count
 		}
 		(&product{target: target{c.dst.data, c.Finish}, rows: ws.to, to: ws.to, terms: &series{}, cols: c.dst.c}).multiply()
 	})

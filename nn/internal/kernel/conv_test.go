@@ -140,6 +140,18 @@ func TestConvolutionMatchesTheDefinition(t *testing.T) {
 	}
 }
 
+// The sums that an overhanging tile does without keep what an earlier call left.
+func TestAnEarlierNaNLeavesNoTrace(t *testing.T) {
+	forms(t, func(t *testing.T) {
+		c := convCase{Window{2, 7, 7, 32, 3, 1, 1}, 32}
+		o, whole := c.operands(rand.New(rand.NewPCG(5, 5)), 1), Window{2, 8, 8, 32, 3, 1, 1}
+		nans := slices.Repeat([]float32{float32(math.NaN())}, 2*8*8*32)
+		Conv(slices.Clone(nans), nans, o.weight, whole, c.outputs, Finish{Add: nans})
+		Conv(o.grad, o.x, o.weight, c.Window, c.outputs, Finish{})
+		require.False(t, math.IsNaN(SumSquares(o.grad)))
+	})
+}
+
 func TestNaNPassesThroughLayers(t *testing.T) {
 	forms(t, func(t *testing.T) {
 		const channels = 17

@@ -9,12 +9,13 @@ type weightGradient struct {
 }
 
 const (
-	// The order of the sums follows from these three, so they must not follow from the cores.
-	mostParts    = 16
+	// The order of the sums follows from these four, so they must not follow from the cores.
+	enoughJobs   = 16
+	leastBlock   = 64   // the channels each way that count as one of them
 	leastPlaces  = 1024 // in a part
 	placesAtOnce = 128  // in one product, whose tiles then stay in the L1 cache
 
-	sumsRows, sumsCols = 576, 256 // of one job
+	sumsRows, sumsCols = 288, 256 // of one job
 
 	narrowPixel = 64 // with fewer channels, pixels lie close enough to be read where they are
 )
@@ -46,8 +47,8 @@ func ConvWeightGrad(dst, x, grad []float32, w Window, outputs int) {
 		}
 		rows.most, rows.worth = sumsCols, 1
 	}
-	blocks := ceilDiv(w.C, 64) * ceilDiv(outputs, 64)
-	parts := max(min(ceilDiv(mostParts, blocks), g.dst.pixels()/leastPlaces), 1)
+	blocks := ceilDiv(w.C, leastBlock) * ceilDiv(outputs, leastBlock)
+	parts := max(min(ceilDiv(enoughJobs, blocks), g.dst.pixels()/leastPlaces), 1)
 	reserve(partial, (parts-1)*len(dst))
 	shareBlocks(parts, rows, cols, work, func(part int, channels, outputs span) {
 		ws := workspaces.get()
@@ -70,7 +71,7 @@ func ConvWeightGrad(dst, x, grad []float32, w Window, outputs int) {
 // sumLines adds what some lines of the gradient give to ws.sums, which has a row
 // for each tap of each of the channels, and a column for each of the outputs.
 func (g *weightGradient) sumLines(ws *workspace, lines, channels, outputs span) {
-	taps, pitch := g.size*g.size, pitchOf(outputs.len())
+	pitch := pitchOf(outputs.len())
 	p := product{target: target{ws.sums, Finish{Add: ws.sums}}, b: reserve(&ws.b, placesAtOnce*pitch), terms: &ws.terms, cols: outputs.len()}
 	if outputs.len()%panel != 0 {
 		clear(p.b)
@@ -81,30 +82,41 @@ func (g *weightGradient) sumLines(ws *workspace, lines, channels, outputs span) 
 			windows := ws.rows[places.first:places.end]
 			gatherRows(p.b, pitch, g.dst.data[outputs.first:], ws.to[places.first:places.end], outputs.len())
 			if g.src.c < narrowPixel {
-				ws.from, ws.into = ws.from[:0], ws.into[:0]
-				p.terms.reset(g.stride*g.src.c, pitch)
-				for i, at := range windows {
-					p.terms.add(at, i*pitch, 1)
-				}
-				g.eachTap(group, func(tap, distance int) {
-					ws.from = appendSeries(ws.from, distance, 1, channels.len())
-					ws.into = appendSeries(ws.into, tap*pitch, taps*pitch, channels.len())
-				})
-				p.a, p.rows, p.to = g.src.data[channels.first:], ws.from, ws.into
-				p.multiply()
-				continue
+				g.sumInPlace(ws, p, group, windows, channels)
+			} else {
+				g.sumGathered(ws, p, group, windows, channels)
 			}
-			aPitch := pitchOf(channels.len())
-			p.a = reserve(&ws.a, len(windows)*aPitch)
-			p.terms.reset(aPitch, pitch)
-			p.terms.add(0, 0, len(windows))
-			ws.from = appendSeries(ws.from[:0], 0, 1, channels.len())
-			g.eachTap(group, func(tap, distance int) {
-				gatherRows(p.a, aPitch, g.src.data[distance+channels.first:], windows, channels.len())
-				ws.into = appendSeries(ws.into[:0], tap*pitch, taps*pitch, channels.len())
-				p.rows, p.to = ws.from, ws.into
-				p.multiply()
-			})
 		}
 	}
+}
+
+// sumInPlace runs the product of the gradients in p.b with all the taps of their windows.
+func (g *weightGradient) sumInPlace(ws *workspace, p product, group group, windows []int, channels span) {
+	pitch := pitchOf(p.cols)
+	p.terms.reset(g.stride*g.src.c, pitch)
+	for i, at := range windows {
+		p.terms.add(at, i*pitch, 1)
+	}
+	ws.from, ws.into = ws.from[:0], ws.into[:0]
+	g.eachTap(group, func(tap, distance int) {
+		ws.from = appendSeries(ws.from, distance, 1, channels.len())
+		ws.into = appendSeries(ws.into, tap*pitch, g.size*g.size*pitch, channels.len())
+	})
+	p.a, p.rows, p.to = g.src.data[channels.first:], ws.from, ws.into
+	p.multiply()
+}
+
+// sumGathered does the same a tap at a time, from a copy of its pixels.
+func (g *weightGradient) sumGathered(ws *workspace, p product, group group, windows []int, channels span) {
+	aPitch, pitch := pitchOf(channels.len()), pitchOf(p.cols)
+	p.terms.reset(aPitch, pitch)
+	p.terms.add(0, 0, len(windows))
+	ws.from = appendSeries(ws.from[:0], 0, 1, channels.len())
+	p.a, p.rows = reserve(&ws.a, len(windows)*aPitch), ws.from
+	g.eachTap(group, func(tap, distance int) {
+		gatherRows(p.a, aPitch, g.src.data[distance+channels.first:], windows, channels.len())
+		ws.into = appendSeries(ws.into[:0], tap*pitch, g.size*g.size*pitch, channels.len())
+		p.to = ws.into
+		p.multiply()
+	})
 }

@@ -36,7 +36,7 @@ func TestElementwiseKernels(t *testing.T) {
 		product, kept, sum, shifted := random(rng, n), random(rng, n), random(rng, n), slices.Concat(x, y)
 		Multiply(product, x, y)
 		KeepPositive(kept, x, y)
-		SumRows(sum, shifted)
+		sumRows(sum, shifted)
 		ScaleRows(shifted, shifted, []float32{3, 2})
 		added := random(rng, n)
 		Add(added, x, y)
@@ -48,8 +48,20 @@ func TestElementwiseKernels(t *testing.T) {
 			}
 			require.Equal(t, want, []float32{product[i], kept[i], sum[i], shifted[i], shifted[n+i]}, i)
 		}
-		ReLU(kept, slices.Repeat([]float32{float32(math.NaN())}, n))
+		nans := slices.Repeat([]float32{float32(math.NaN())}, n)
+		KeepPositive(kept, nans, nans)
 		require.True(t, math.IsNaN(float64(kept[0])) && math.IsNaN(float64(kept[n-1])))
+	})
+}
+
+func TestSumAxisOfManyRows(t *testing.T) {
+	const outer, length, inner = 2, 4000, 21
+	x, want := random(rand.New(rand.NewPCG(12, 12)), outer*length*inner), make([]float64, outer*inner)
+	for i, v := range x {
+		want[i/(length*inner)*inner+i%inner] += float64(v)
+	}
+	forms(t, func(t *testing.T) {
+		requireWrites(t, want, 1e-6, func(dst []float32) { SumAxis(dst, x, length, inner) })
 	})
 }
 

@@ -2,8 +2,8 @@ package kernel
 
 import "math"
 
-// SumRows sets dst to the sum of the rows of the matrix src.
-func SumRows(dst, src []float32) {
+// sumRows sets dst to the sum of the rows of the matrix src.
+func sumRows(dst, src []float32) {
 	clear(dst)
 	for ; len(src) > 0; src = src[len(dst):] {
 		add(dst, src)
@@ -48,12 +48,9 @@ func Multiply(dst, x, y []float32) {
 	}
 }
 
-// ReLU sets dst to max(x, 0). A NaN stays one, so that a run that diverges
-// says so.
-func ReLU(dst, x []float32) { KeepPositive(dst, x, x) }
-
-// KeepPositive sets dst to x, but to zero wherever gate is at most zero. With
-// ReLU's output as the gate, it carries a gradient through ReLU.
+// KeepPositive sets dst to x, but to zero wherever gate is at most zero. With x
+// as the gate it is ReLU, and a NaN stays one, so that a run that diverges says
+// so. With ReLU's output as the gate, it carries a gradient through ReLU.
 func KeepPositive(dst, gate, x []float32) {
 	gate, x = gate[:len(dst)], x[:len(dst)]
 	done := vectorPart(len(dst))

@@ -77,32 +77,26 @@ func Zero(dst []float32) { inSpans(len(dst), 1, func(from, to int) { clear(dst[f
 
 // SumAxis sums x (outer, length, inner) over its middle axis.
 func SumAxis(dst, x []float32, length, inner int) {
+	if inner > 1 && length > normBlock { // a norm's sums use all cores, and lose few digits
+		Groups{N: len(dst) / inner, Positions: length, C: inner}.sums(x, x, func(s *normScratch, _ int) {
+			clear(s.center)
+			clear(s.shift)
+		}, func(n int, sums, _ []float64) {
+			for c, sum := range sums {
+				dst[n*inner+c] = float32(sum)
+			}
+		})
+		return
+	}
 	inSpans(len(dst)/inner, length*inner, func(from, to int) {
 		for i := from; i < to; i++ {
 			if block := x[i*length*inner:][:length*inner]; inner == 1 {
 				dst[i] = float32(sum(block))
 			} else {
-				sumManyRows(dst[i*inner:][:inner], block)
+				sumRows(dst[i*inner:][:inner], block)
 			}
 		}
 	})
-}
-
-// sumManyRows is SumRows in two stages, which loses fewer digits over the
-// hundred thousand positions of a batch of images.
-func sumManyRows(dst, x []float32) {
-	const stage = 256
-	width := len(dst)
-	if len(x) <= stage*width {
-		SumRows(dst, x)
-		return
-	}
-	clear(dst)
-	partial := make([]float32, width)
-	for from := 0; from < len(x); from += stage * width {
-		SumRows(partial, x[from:min(len(x), from+stage*width)])
-		add(dst, partial)
-	}
 }
 
 // indexBelow returns index as a whole number, and whether it lies in [0, limit).

@@ -51,20 +51,21 @@ func (t *target) finish(to []int, cols int, src []float32, pitch int) {
 		if at < 0 {
 			continue
 		}
-		sums, dst := src[i*pitch:][:cols], t.dst[at:][:cols]
-		if t.Bias != nil {
-			add(sums, t.Bias)
+		for j, v := range src[i*pitch:][:cols] {
+			if t.Bias != nil {
+				v += t.Bias[j]
+			}
+			if t.Add != nil {
+				v += t.Add[at+j]
+			}
+			if t.ReLU {
+				v = max(v, 0)
+			}
+			if t.Gate != nil && t.Gate[at+j] <= 0 {
+				v = 0
+			}
+			t.dst[at+j] = v
 		}
-		if t.Add != nil {
-			add(sums, t.Add[at:])
-		}
-		if t.ReLU {
-			ReLU(sums, sums)
-		}
-		if t.Gate != nil {
-			KeepPositive(sums, t.Gate[at:], sums)
-		}
-		copy(dst, sums)
 	}
 }
 
@@ -89,7 +90,9 @@ func (s *series) add(a, b, n int) {
 			return
 		}
 	}
-	s.runs = append(s.runs, run{a, a + n*s.aStep, b})
+	if n > 0 {
+		s.runs = append(s.runs, run{a, a + n*s.aStep, b})
+	}
 }
 
 // A product is the arithmetic of every convolution and dense layer, forward and

@@ -23,6 +23,7 @@ type workspace struct {
 	groups     []group
 
 	weights, spectra, patch []float32 // for Winograd's method
+	tiles                   []tile
 	pixels                  [points * points]int
 	temp                    [points * points * lanes]float32
 }

@@ -40,9 +40,16 @@ func unlessAll(marks []bool) []bool {
 // live marks the pixels that are not zero.
 func (b *batch) live(memory *[]bool) []bool {
 	marks := reserve(memory, b.pixels())
-	inSpans(len(marks), ceilDiv(b.c, 4), func(from, to int) {
-		for i := from; i < to; i++ {
-			marks[i] = !isZero(b.data[i*b.c:][:b.c])
+	inSpans(b.n*b.h, b.w*ceilDiv(b.c, 4), func(from, to int) {
+		for line := from; line < to; line++ {
+			pixels, marks := b.data[line*b.w*b.c:][:b.w*b.c], marks[line*b.w:][:b.w]
+			if isZero(pixels) {
+				clear(marks)
+				continue
+			}
+			for i := range marks {
+				marks[i] = !isZero(pixels[i*b.c:][:b.c])
+			}
 		}
 	})
 	return unlessAll(marks)
@@ -50,8 +57,8 @@ func (b *batch) live(memory *[]bool) []bool {
 
 // reached marks the pixels of dst that draw on a marked pixel of src.
 func (s *sweep) reached(memory *[]bool, live []bool) []bool {
-	if live == nil {
-		return nil
+	if live == nil || s.size == 1 && s.tapStep == -1 && s.dst.h == s.src.h { // each pixel draws on its own
+		return live
 	}
 	marks, area := reserve(memory, s.dst.pixels()), s.src.h*s.src.w
 	clear(marks)

@@ -93,20 +93,25 @@ func (t *transform) apply(ws *workspace, dst []float32, dstPitch int, src []floa
 		return
 	}
 	for c := range n {
-		for x, row := range t.matrix {
+		for x, across := range t.matrix {
 			var column [points]float32
 			for y := range from {
-				for k, factor := range row {
-					column[y] += factor * src[first+(y*from+k)*srcPitch+c]
-				}
+				column[y] = weigh(across, src, first+y*from*srcPitch+c, srcPitch)
 			}
-			for y, row := range t.matrix {
-				var sum float32
-				for k, factor := range row {
-					sum += factor * column[k]
-				}
-				dst[(x*to+y)*dstPitch+c] = sum
+			for y, down := range t.matrix {
+				dst[(x*to+y)*dstPitch+c] = weigh(down, column[:], 0, 1)
 			}
 		}
 	}
+}
+
+// weigh sums evenly spaced values times the factors. It leaves out those whose
+// factor is zero, which may be stale.
+func weigh(factors, values []float32, first, step int) (sum float32) {
+	for i, factor := range factors {
+		if factor != 0 {
+			sum += factor * values[first+i*step]
+		}
+	}
+	return sum
 }

@@ -6,7 +6,7 @@
 
 // func multiplyVector(dst *float32, bias *float32, add *float32, gate *float32, relu int, to *int, n int, cols int, a *float32, rows *int, aStep int, b *float32, bStep int, runs *byte, last *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·multiplyVector(SB), NOSPLIT, $0-120
+TEXT ·multiplyVector(SB), NOSPLIT, $8-120
 	MOVQ $+0, AX
 
 tile1:
@@ -82,59 +82,72 @@ skip6:
 	MOVQ  24(R11)(AX*8), R8
 	MOVQ  32(R11)(AX*8), R9
 	MOVQ  40(R11)(AX*8), R10
-	MOVQ  a+64(FP), R11
-	LEAQ  (R11)(DX*4), DX
-	LEAQ  (R11)(SI*4), SI
-	LEAQ  (R11)(DI*4), DI
-	LEAQ  (R11)(R8*4), R8
-	LEAQ  (R11)(R9*4), R9
-	LEAQ  (R11)(R10*4), R10
-	MOVQ  aStep+80(FP), R11
-	MOVQ  bStep+96(FP), R12
-	LEAQ  (R12)(R12*1), R12
-	LEAQ  (R12)(R12*1), R12
+	LEAQ  (BX), R11
+	SHRQ  $0x04, R11
+	LEAQ  6(R11)(AX*1), R11
+	MOVQ  n+48(FP), R12
+	CMPQ  R11, R12
+	JLT   skip8
+	LEAQ  -1(R12), R11
 
-run8:
-	MOVQ b+88(FP), R13
-	LEAQ (R13)(BX*4), R13
-	MOVQ 16(CX), R14
-	LEAQ (R13)(R14*4), R13
-	MOVQ (CX), R14
-	MOVQ 8(CX), R15
+skip8:
+	MOVQ rows+72(FP), R13
+	MOVQ (R13)(R11*8), R11
+	MOVQ a+64(FP), R12
+	LEAQ (R12)(DX*4), DX
+	LEAQ (R12)(SI*4), SI
+	LEAQ (R12)(DI*4), DI
+	LEAQ (R12)(R8*4), R8
+	LEAQ (R12)(R9*4), R9
+	LEAQ (R12)(R10*4), R10
+	LEAQ (R12)(R11*4), R11
+	MOVQ aStep+80(FP), R12
+	MOVQ bStep+96(FP), R13
+	LEAQ (R13)(R13*1), R13
+	LEAQ (R13)(R13*1), R13
 
-term9:
-	PREFETCHT0   (R13)(R12*8)
-	VMOVUPS      (R13), Y12
-	VMOVUPS      32(R13), Y13
-	VBROADCASTSS (DX)(R14*4), Y14
+run9:
+	MOVQ b+88(FP), R14
+	LEAQ (R14)(BX*4), R14
+	MOVQ 16(CX), R15
+	LEAQ (R14)(R15*4), R14
+	MOVQ (CX), R15
+	MOVQ 8(CX), BP
+
+term10:
+	PREFETCHT0   (R14)(R13*8)
+	PREFETCHT0   (R11)(R15*4)
+	VMOVUPS      (R14), Y12
+	VMOVUPS      32(R14), Y13
+	VBROADCASTSS (DX)(R15*4), Y14
 	VFMADD231PS  Y14, Y12, Y0
 	VFMADD231PS  Y14, Y13, Y1
-	VBROADCASTSS (SI)(R14*4), Y14
+	VBROADCASTSS (SI)(R15*4), Y14
 	VFMADD231PS  Y14, Y12, Y2
 	VFMADD231PS  Y14, Y13, Y3
-	VBROADCASTSS (DI)(R14*4), Y14
+	VBROADCASTSS (DI)(R15*4), Y14
 	VFMADD231PS  Y14, Y12, Y4
 	VFMADD231PS  Y14, Y13, Y5
-	VBROADCASTSS (R8)(R14*4), Y14
+	VBROADCASTSS (R8)(R15*4), Y14
 	VFMADD231PS  Y14, Y12, Y6
 	VFMADD231PS  Y14, Y13, Y7
-	VBROADCASTSS (R9)(R14*4), Y14
+	VBROADCASTSS (R9)(R15*4), Y14
 	VFMADD231PS  Y14, Y12, Y8
 	VFMADD231PS  Y14, Y13, Y9
-	VBROADCASTSS (R10)(R14*4), Y14
+	VBROADCASTSS (R10)(R15*4), Y14
 	VFMADD231PS  Y14, Y12, Y10
 	VFMADD231PS  Y14, Y13, Y11
-	LEAQ         (R13)(R12*1), R13
-	LEAQ         (R14)(R11*1), R14
-	CMPQ         R14, R15
-	JLT          term9
+	LEAQ         (R14)(R13*1), R14
+	LEAQ         (R15)(R12*1), R15
+	CMPQ         R15, BP
+	JLT          term10
 	LEAQ         24(CX), CX
-	MOVQ         last+112(FP), R13
-	CMPQ         CX, R13
-	JGT          skip10
-	JMP          run8
+	MOVQ         last+112(FP), R14
+	CMPQ         CX, R14
+	JGT          skip11
+	JMP          run9
 
-skip10:
+skip11:
 skip7:
 	MOVQ    to+40(FP), R10
 	MOVQ    (R10)(AX*8), CX
@@ -145,7 +158,7 @@ skip7:
 	MOVQ    40(R10)(AX*8), R9
 	MOVQ    bias+8(FP), R10
 	TESTQ   R10, R10
-	JEQ     skip11
+	JEQ     skip12
 	VMOVUPS (R10)(BX*4), Y12
 	VMOVUPS 32(R10)(BX*4), Y13
 	VADDPS  Y12, Y0, Y0
@@ -161,10 +174,10 @@ skip7:
 	VADDPS  Y12, Y10, Y10
 	VADDPS  Y13, Y11, Y11
 
-skip11:
+skip12:
 	MOVQ    add+16(FP), R10
 	TESTQ   R10, R10
-	JEQ     skip12
+	JEQ     skip13
 	LEAQ    (R10)(BX*4), R10
 	VMOVUPS (R10)(CX*4), Y12
 	VADDPS  Y12, Y0, Y0
@@ -191,10 +204,10 @@ skip11:
 	VMOVUPS 32(R10)(R9*4), Y12
 	VADDPS  Y12, Y11, Y11
 
-skip12:
+skip13:
 	MOVQ   relu+32(FP), R10
 	TESTQ  R10, R10
-	JEQ    skip13
+	JEQ    skip14
 	VXORPS Y12, Y12, Y12
 	VMAXPS Y0, Y12, Y0
 	VMAXPS Y1, Y12, Y1
@@ -209,10 +222,10 @@ skip12:
 	VMAXPS Y10, Y12, Y10
 	VMAXPS Y11, Y12, Y11
 
-skip13:
+skip14:
 	MOVQ    gate+24(FP), R10
 	TESTQ   R10, R10
-	JEQ     skip14
+	JEQ     skip15
 	VXORPS  Y12, Y12, Y12
 	LEAQ    (R10)(BX*4), R10
 	VMOVUPS (R10)(CX*4), Y13
@@ -252,7 +265,7 @@ skip13:
 	VCMPPS  $0x02, Y12, Y13, Y13
 	VANDNPS Y11, Y13, Y11
 
-skip14:
+skip15:
 	MOVQ    dst+0(FP), R10
 	LEAQ    (R10)(BX*4), R10
 	VMOVUPS Y0, (R10)(CX*4)
@@ -275,14 +288,14 @@ skip14:
 	JMP     tile1
 
 done2:
-tile15:
+tile16:
 	LEAQ 4(AX), BX
 	MOVQ n+48(FP), CX
 	CMPQ BX, CX
-	JGT  done16
+	JGT  done17
 	MOVQ $+0, BX
 
-loop17:
+loop18:
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -298,16 +311,6 @@ loop17:
 	MOVQ       24(R8)(AX*8), DI
 	MOVQ       dst+0(FP), R8
 	TESTQ      R8, R8
-	JEQ        skip18
-	LEAQ       (R8)(BX*4), R8
-	PREFETCHT0 (R8)(CX*4)
-	PREFETCHT0 (R8)(DX*4)
-	PREFETCHT0 (R8)(SI*4)
-	PREFETCHT0 (R8)(DI*4)
-
-skip18:
-	MOVQ       add+16(FP), R8
-	TESTQ      R8, R8
 	JEQ        skip19
 	LEAQ       (R8)(BX*4), R8
 	PREFETCHT0 (R8)(CX*4)
@@ -316,7 +319,7 @@ skip18:
 	PREFETCHT0 (R8)(DI*4)
 
 skip19:
-	MOVQ       gate+24(FP), R8
+	MOVQ       add+16(FP), R8
 	TESTQ      R8, R8
 	JEQ        skip20
 	LEAQ       (R8)(BX*4), R8
@@ -326,60 +329,83 @@ skip19:
 	PREFETCHT0 (R8)(DI*4)
 
 skip20:
+	MOVQ       gate+24(FP), R8
+	TESTQ      R8, R8
+	JEQ        skip21
+	LEAQ       (R8)(BX*4), R8
+	PREFETCHT0 (R8)(CX*4)
+	PREFETCHT0 (R8)(DX*4)
+	PREFETCHT0 (R8)(SI*4)
+	PREFETCHT0 (R8)(DI*4)
+
+skip21:
 	MOVQ  runs+104(FP), CX
 	TESTQ CX, CX
-	JEQ   skip21
+	JEQ   skip22
 	MOVQ  rows+72(FP), R9
 	MOVQ  (R9)(AX*8), DX
 	MOVQ  8(R9)(AX*8), SI
 	MOVQ  16(R9)(AX*8), DI
 	MOVQ  24(R9)(AX*8), R8
-	MOVQ  a+64(FP), R9
-	LEAQ  (R9)(DX*4), DX
-	LEAQ  (R9)(SI*4), SI
-	LEAQ  (R9)(DI*4), DI
-	LEAQ  (R9)(R8*4), R8
-	MOVQ  aStep+80(FP), R9
-	MOVQ  bStep+96(FP), R10
-	LEAQ  (R10)(R10*1), R10
-	LEAQ  (R10)(R10*1), R10
+	LEAQ  (BX), R9
+	SHRQ  $0x04, R9
+	LEAQ  4(R9)(AX*1), R9
+	MOVQ  n+48(FP), R10
+	CMPQ  R9, R10
+	JLT   skip23
+	LEAQ  -1(R10), R9
 
-run22:
-	MOVQ b+88(FP), R11
-	LEAQ (R11)(BX*4), R11
-	MOVQ 16(CX), R12
-	LEAQ (R11)(R12*4), R11
-	MOVQ (CX), R12
-	MOVQ 8(CX), R13
+skip23:
+	MOVQ rows+72(FP), R11
+	MOVQ (R11)(R9*8), R9
+	MOVQ a+64(FP), R10
+	LEAQ (R10)(DX*4), DX
+	LEAQ (R10)(SI*4), SI
+	LEAQ (R10)(DI*4), DI
+	LEAQ (R10)(R8*4), R8
+	LEAQ (R10)(R9*4), R9
+	MOVQ aStep+80(FP), R10
+	MOVQ bStep+96(FP), R11
+	LEAQ (R11)(R11*1), R11
+	LEAQ (R11)(R11*1), R11
 
-term23:
-	PREFETCHT0   (R11)(R10*8)
-	VMOVUPS      (R11), Y8
-	VMOVUPS      32(R11), Y9
-	VBROADCASTSS (DX)(R12*4), Y10
+run24:
+	MOVQ b+88(FP), R12
+	LEAQ (R12)(BX*4), R12
+	MOVQ 16(CX), R13
+	LEAQ (R12)(R13*4), R12
+	MOVQ (CX), R13
+	MOVQ 8(CX), R14
+
+term25:
+	PREFETCHT0   (R12)(R11*8)
+	PREFETCHT0   (R9)(R13*4)
+	VMOVUPS      (R12), Y8
+	VMOVUPS      32(R12), Y9
+	VBROADCASTSS (DX)(R13*4), Y10
 	VFMADD231PS  Y10, Y8, Y0
 	VFMADD231PS  Y10, Y9, Y1
-	VBROADCASTSS (SI)(R12*4), Y10
+	VBROADCASTSS (SI)(R13*4), Y10
 	VFMADD231PS  Y10, Y8, Y2
 	VFMADD231PS  Y10, Y9, Y3
-	VBROADCASTSS (DI)(R12*4), Y10
+	VBROADCASTSS (DI)(R13*4), Y10
 	VFMADD231PS  Y10, Y8, Y4
 	VFMADD231PS  Y10, Y9, Y5
-	VBROADCASTSS (R8)(R12*4), Y10
+	VBROADCASTSS (R8)(R13*4), Y10
 	VFMADD231PS  Y10, Y8, Y6
 	VFMADD231PS  Y10, Y9, Y7
-	LEAQ         (R11)(R10*1), R11
-	LEAQ         (R12)(R9*1), R12
-	CMPQ         R12, R13
-	JLT          term23
+	LEAQ         (R12)(R11*1), R12
+	LEAQ         (R13)(R10*1), R13
+	CMPQ         R13, R14
+	JLT          term25
 	LEAQ         24(CX), CX
-	MOVQ         last+112(FP), R11
-	CMPQ         CX, R11
-	JGT          skip24
-	JMP          run22
+	MOVQ         last+112(FP), R12
+	CMPQ         CX, R12
+	JGT          skip26
+	JMP          run24
 
-skip24:
-skip21:
+skip26:
+skip22:
 	MOVQ    to+40(FP), R8
 	MOVQ    (R8)(AX*8), CX
 	MOVQ    8(R8)(AX*8), DX
@@ -387,7 +413,7 @@ skip21:
 	MOVQ    24(R8)(AX*8), DI
 	MOVQ    bias+8(FP), R8
 	TESTQ   R8, R8
-	JEQ     skip25
+	JEQ     skip27
 	VMOVUPS (R8)(BX*4), Y8
 	VMOVUPS 32(R8)(BX*4), Y9
 	VADDPS  Y8, Y0, Y0
@@ -399,10 +425,10 @@ skip21:
 	VADDPS  Y8, Y6, Y6
 	VADDPS  Y9, Y7, Y7
 
-skip25:
+skip27:
 	MOVQ    add+16(FP), R8
 	TESTQ   R8, R8
-	JEQ     skip26
+	JEQ     skip28
 	LEAQ    (R8)(BX*4), R8
 	VMOVUPS (R8)(CX*4), Y8
 	VADDPS  Y8, Y0, Y0
@@ -421,10 +447,10 @@ skip25:
 	VMOVUPS 32(R8)(DI*4), Y8
 	VADDPS  Y8, Y7, Y7
 
-skip26:
+skip28:
 	MOVQ   relu+32(FP), R8
 	TESTQ  R8, R8
-	JEQ    skip27
+	JEQ    skip29
 	VXORPS Y8, Y8, Y8
 	VMAXPS Y0, Y8, Y0
 	VMAXPS Y1, Y8, Y1
@@ -435,10 +461,10 @@ skip26:
 	VMAXPS Y6, Y8, Y6
 	VMAXPS Y7, Y8, Y7
 
-skip27:
+skip29:
 	MOVQ    gate+24(FP), R8
 	TESTQ   R8, R8
-	JEQ     skip28
+	JEQ     skip30
 	VXORPS  Y8, Y8, Y8
 	LEAQ    (R8)(BX*4), R8
 	VMOVUPS (R8)(CX*4), Y9
@@ -466,7 +492,7 @@ skip27:
 	VCMPPS  $0x02, Y8, Y9, Y9
 	VANDNPS Y7, Y9, Y7
 
-skip28:
+skip30:
 	MOVQ    dst+0(FP), R8
 	LEAQ    (R8)(BX*4), R8
 	VMOVUPS Y0, (R8)(CX*4)
@@ -480,19 +506,19 @@ skip28:
 	LEAQ    16(BX), BX
 	MOVQ    cols+56(FP), CX
 	CMPQ    BX, CX
-	JLT     loop17
+	JLT     loop18
 	LEAQ    4(AX), AX
-	JMP     tile15
+	JMP     tile16
 
-done16:
-tile29:
+done17:
+tile31:
 	LEAQ 2(AX), BX
 	MOVQ n+48(FP), CX
 	CMPQ BX, CX
-	JGT  done30
+	JGT  done32
 	MOVQ $+0, BX
 
-loop31:
+loop33:
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -502,78 +528,91 @@ loop31:
 	MOVQ       8(SI)(AX*8), DX
 	MOVQ       dst+0(FP), SI
 	TESTQ      SI, SI
-	JEQ        skip32
-	LEAQ       (SI)(BX*4), SI
-	PREFETCHT0 (SI)(CX*4)
-	PREFETCHT0 (SI)(DX*4)
-
-skip32:
-	MOVQ       add+16(FP), SI
-	TESTQ      SI, SI
-	JEQ        skip33
-	LEAQ       (SI)(BX*4), SI
-	PREFETCHT0 (SI)(CX*4)
-	PREFETCHT0 (SI)(DX*4)
-
-skip33:
-	MOVQ       gate+24(FP), SI
-	TESTQ      SI, SI
 	JEQ        skip34
 	LEAQ       (SI)(BX*4), SI
 	PREFETCHT0 (SI)(CX*4)
 	PREFETCHT0 (SI)(DX*4)
 
 skip34:
+	MOVQ       add+16(FP), SI
+	TESTQ      SI, SI
+	JEQ        skip35
+	LEAQ       (SI)(BX*4), SI
+	PREFETCHT0 (SI)(CX*4)
+	PREFETCHT0 (SI)(DX*4)
+
+skip35:
+	MOVQ       gate+24(FP), SI
+	TESTQ      SI, SI
+	JEQ        skip36
+	LEAQ       (SI)(BX*4), SI
+	PREFETCHT0 (SI)(CX*4)
+	PREFETCHT0 (SI)(DX*4)
+
+skip36:
 	MOVQ  runs+104(FP), CX
 	TESTQ CX, CX
-	JEQ   skip35
+	JEQ   skip37
 	MOVQ  rows+72(FP), DI
 	MOVQ  (DI)(AX*8), DX
 	MOVQ  8(DI)(AX*8), SI
-	MOVQ  a+64(FP), DI
-	LEAQ  (DI)(DX*4), DX
-	LEAQ  (DI)(SI*4), SI
-	MOVQ  aStep+80(FP), DI
-	MOVQ  bStep+96(FP), R8
-	LEAQ  (R8)(R8*1), R8
-	LEAQ  (R8)(R8*1), R8
-
-run36:
-	MOVQ b+88(FP), R9
-	LEAQ (R9)(BX*4), R9
-	MOVQ 16(CX), R10
-	LEAQ (R9)(R10*4), R9
-	MOVQ (CX), R10
-	MOVQ 8(CX), R11
-
-term37:
-	PREFETCHT0   (R9)(R8*8)
-	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
-	VBROADCASTSS (DX)(R10*4), Y6
-	VFMADD231PS  Y6, Y4, Y0
-	VFMADD231PS  Y6, Y5, Y1
-	VBROADCASTSS (SI)(R10*4), Y6
-	VFMADD231PS  Y6, Y4, Y2
-	VFMADD231PS  Y6, Y5, Y3
-	LEAQ         (R9)(R8*1), R9
-	LEAQ         (R10)(DI*1), R10
-	CMPQ         R10, R11
-	JLT          term37
-	LEAQ         24(CX), CX
-	MOVQ         last+112(FP), R9
-	CMPQ         CX, R9
-	JGT          skip38
-	JMP          run36
+	LEAQ  (BX), DI
+	SHRQ  $0x04, DI
+	LEAQ  2(DI)(AX*1), DI
+	MOVQ  n+48(FP), R8
+	CMPQ  DI, R8
+	JLT   skip38
+	LEAQ  -1(R8), DI
 
 skip38:
-skip35:
+	MOVQ rows+72(FP), R9
+	MOVQ (R9)(DI*8), DI
+	MOVQ a+64(FP), R8
+	LEAQ (R8)(DX*4), DX
+	LEAQ (R8)(SI*4), SI
+	LEAQ (R8)(DI*4), DI
+	MOVQ aStep+80(FP), R8
+	MOVQ bStep+96(FP), R9
+	LEAQ (R9)(R9*1), R9
+	LEAQ (R9)(R9*1), R9
+
+run39:
+	MOVQ b+88(FP), R10
+	LEAQ (R10)(BX*4), R10
+	MOVQ 16(CX), R11
+	LEAQ (R10)(R11*4), R10
+	MOVQ (CX), R11
+	MOVQ 8(CX), R12
+
+term40:
+	PREFETCHT0   (R10)(R9*8)
+	PREFETCHT0   (DI)(R11*4)
+	VMOVUPS      (R10), Y4
+	VMOVUPS      32(R10), Y5
+	VBROADCASTSS (DX)(R11*4), Y6
+	VFMADD231PS  Y6, Y4, Y0
+	VFMADD231PS  Y6, Y5, Y1
+	VBROADCASTSS (SI)(R11*4), Y6
+	VFMADD231PS  Y6, Y4, Y2
+	VFMADD231PS  Y6, Y5, Y3
+	LEAQ         (R10)(R9*1), R10
+	LEAQ         (R11)(R8*1), R11
+	CMPQ         R11, R12
+	JLT          term40
+	LEAQ         24(CX), CX
+	MOVQ         last+112(FP), R10
+	CMPQ         CX, R10
+	JGT          skip41
+	JMP          run39
+
+skip41:
+skip37:
 	MOVQ    to+40(FP), SI
 	MOVQ    (SI)(AX*8), CX
 	MOVQ    8(SI)(AX*8), DX
 	MOVQ    bias+8(FP), SI
 	TESTQ   SI, SI
-	JEQ     skip39
+	JEQ     skip42
 	VMOVUPS (SI)(BX*4), Y4
 	VMOVUPS 32(SI)(BX*4), Y5
 	VADDPS  Y4, Y0, Y0
@@ -581,10 +620,10 @@ skip35:
 	VADDPS  Y4, Y2, Y2
 	VADDPS  Y5, Y3, Y3
 
-skip39:
+skip42:
 	MOVQ    add+16(FP), SI
 	TESTQ   SI, SI
-	JEQ     skip40
+	JEQ     skip43
 	LEAQ    (SI)(BX*4), SI
 	VMOVUPS (SI)(CX*4), Y4
 	VADDPS  Y4, Y0, Y0
@@ -595,20 +634,20 @@ skip39:
 	VMOVUPS 32(SI)(DX*4), Y4
 	VADDPS  Y4, Y3, Y3
 
-skip40:
+skip43:
 	MOVQ   relu+32(FP), SI
 	TESTQ  SI, SI
-	JEQ    skip41
+	JEQ    skip44
 	VXORPS Y4, Y4, Y4
 	VMAXPS Y0, Y4, Y0
 	VMAXPS Y1, Y4, Y1
 	VMAXPS Y2, Y4, Y2
 	VMAXPS Y3, Y4, Y3
 
-skip41:
+skip44:
 	MOVQ    gate+24(FP), SI
 	TESTQ   SI, SI
-	JEQ     skip42
+	JEQ     skip45
 	VXORPS  Y4, Y4, Y4
 	LEAQ    (SI)(BX*4), SI
 	VMOVUPS (SI)(CX*4), Y5
@@ -624,7 +663,7 @@ skip41:
 	VCMPPS  $0x02, Y4, Y5, Y5
 	VANDNPS Y3, Y5, Y3
 
-skip42:
+skip45:
 	MOVQ    dst+0(FP), SI
 	LEAQ    (SI)(BX*4), SI
 	VMOVUPS Y0, (SI)(CX*4)
@@ -634,115 +673,128 @@ skip42:
 	LEAQ    16(BX), BX
 	MOVQ    cols+56(FP), CX
 	CMPQ    BX, CX
-	JLT     loop31
+	JLT     loop33
 	LEAQ    2(AX), AX
-	JMP     tile29
+	JMP     tile31
 
-done30:
-tile43:
+done32:
+tile46:
 	LEAQ 1(AX), BX
 	MOVQ n+48(FP), CX
 	CMPQ BX, CX
-	JGT  done44
+	JGT  done47
 	MOVQ $+0, BX
 
-loop45:
+loop48:
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	MOVQ       to+40(FP), DX
 	MOVQ       (DX)(AX*8), CX
 	MOVQ       dst+0(FP), DX
 	TESTQ      DX, DX
-	JEQ        skip46
+	JEQ        skip49
 	LEAQ       (DX)(BX*4), DX
 	PREFETCHT0 (DX)(CX*4)
 
-skip46:
+skip49:
 	MOVQ       add+16(FP), DX
 	TESTQ      DX, DX
-	JEQ        skip47
+	JEQ        skip50
 	LEAQ       (DX)(BX*4), DX
 	PREFETCHT0 (DX)(CX*4)
 
-skip47:
+skip50:
 	MOVQ       gate+24(FP), DX
 	TESTQ      DX, DX
-	JEQ        skip48
+	JEQ        skip51
 	LEAQ       (DX)(BX*4), DX
 	PREFETCHT0 (DX)(CX*4)
 
-skip48:
+skip51:
 	MOVQ  runs+104(FP), CX
 	TESTQ CX, CX
-	JEQ   skip49
+	JEQ   skip52
 	MOVQ  rows+72(FP), SI
 	MOVQ  (SI)(AX*8), DX
-	MOVQ  a+64(FP), SI
-	LEAQ  (SI)(DX*4), DX
-	MOVQ  aStep+80(FP), SI
-	MOVQ  bStep+96(FP), DI
-	LEAQ  (DI)(DI*1), DI
-	LEAQ  (DI)(DI*1), DI
+	LEAQ  (BX), SI
+	SHRQ  $0x04, SI
+	LEAQ  1(SI)(AX*1), SI
+	MOVQ  n+48(FP), DI
+	CMPQ  SI, DI
+	JLT   skip53
+	LEAQ  -1(DI), SI
 
-run50:
-	MOVQ b+88(FP), R8
-	LEAQ (R8)(BX*4), R8
-	MOVQ 16(CX), R9
-	LEAQ (R8)(R9*4), R8
-	MOVQ (CX), R9
-	MOVQ 8(CX), R10
+skip53:
+	MOVQ rows+72(FP), R8
+	MOVQ (R8)(SI*8), SI
+	MOVQ a+64(FP), DI
+	LEAQ (DI)(DX*4), DX
+	LEAQ (DI)(SI*4), SI
+	MOVQ aStep+80(FP), DI
+	MOVQ bStep+96(FP), R8
+	LEAQ (R8)(R8*1), R8
+	LEAQ (R8)(R8*1), R8
 
-term51:
-	PREFETCHT0   (R8)(DI*8)
-	VMOVUPS      (R8), Y2
-	VMOVUPS      32(R8), Y3
-	VBROADCASTSS (DX)(R9*4), Y4
+run54:
+	MOVQ b+88(FP), R9
+	LEAQ (R9)(BX*4), R9
+	MOVQ 16(CX), R10
+	LEAQ (R9)(R10*4), R9
+	MOVQ (CX), R10
+	MOVQ 8(CX), R11
+
+term55:
+	PREFETCHT0   (R9)(R8*8)
+	PREFETCHT0   (SI)(R10*4)
+	VMOVUPS      (R9), Y2
+	VMOVUPS      32(R9), Y3
+	VBROADCASTSS (DX)(R10*4), Y4
 	VFMADD231PS  Y4, Y2, Y0
 	VFMADD231PS  Y4, Y3, Y1
-	LEAQ         (R8)(DI*1), R8
-	LEAQ         (R9)(SI*1), R9
-	CMPQ         R9, R10
-	JLT          term51
+	LEAQ         (R9)(R8*1), R9
+	LEAQ         (R10)(DI*1), R10
+	CMPQ         R10, R11
+	JLT          term55
 	LEAQ         24(CX), CX
-	MOVQ         last+112(FP), R8
-	CMPQ         CX, R8
-	JGT          skip52
-	JMP          run50
+	MOVQ         last+112(FP), R9
+	CMPQ         CX, R9
+	JGT          skip56
+	JMP          run54
 
+skip56:
 skip52:
-skip49:
 	MOVQ    to+40(FP), DX
 	MOVQ    (DX)(AX*8), CX
 	MOVQ    bias+8(FP), DX
 	TESTQ   DX, DX
-	JEQ     skip53
+	JEQ     skip57
 	VMOVUPS (DX)(BX*4), Y2
 	VMOVUPS 32(DX)(BX*4), Y3
 	VADDPS  Y2, Y0, Y0
 	VADDPS  Y3, Y1, Y1
 
-skip53:
+skip57:
 	MOVQ    add+16(FP), DX
 	TESTQ   DX, DX
-	JEQ     skip54
+	JEQ     skip58
 	LEAQ    (DX)(BX*4), DX
 	VMOVUPS (DX)(CX*4), Y2
 	VADDPS  Y2, Y0, Y0
 	VMOVUPS 32(DX)(CX*4), Y2
 	VADDPS  Y2, Y1, Y1
 
-skip54:
+skip58:
 	MOVQ   relu+32(FP), DX
 	TESTQ  DX, DX
-	JEQ    skip55
+	JEQ    skip59
 	VXORPS Y2, Y2, Y2
 	VMAXPS Y0, Y2, Y0
 	VMAXPS Y1, Y2, Y1
 
-skip55:
+skip59:
 	MOVQ    gate+24(FP), DX
 	TESTQ   DX, DX
-	JEQ     skip56
+	JEQ     skip60
 	VXORPS  Y2, Y2, Y2
 	LEAQ    (DX)(BX*4), DX
 	VMOVUPS (DX)(CX*4), Y3
@@ -752,7 +804,7 @@ skip55:
 	VCMPPS  $0x02, Y2, Y3, Y3
 	VANDNPS Y1, Y3, Y1
 
-skip56:
+skip60:
 	MOVQ    dst+0(FP), DX
 	LEAQ    (DX)(BX*4), DX
 	VMOVUPS Y0, (DX)(CX*4)
@@ -760,11 +812,11 @@ skip56:
 	LEAQ    16(BX), BX
 	MOVQ    cols+56(FP), CX
 	CMPQ    BX, CX
-	JLT     loop45
+	JLT     loop48
 	LEAQ    1(AX), AX
-	JMP     tile43
+	JMP     tile46
 
-done44:
+done47:
 	VZEROUPPER
 	RET
 
@@ -846,7 +898,7 @@ skip2:
 	RET
 
 // func gatherRowsVector(dst *float32, pitch int, src *float32, from *int, n int, cols int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·gatherRowsVector(SB), NOSPLIT, $0-48
 	MOVQ   dst+0(FP), AX
 	VXORPS Y0, Y0, Y0
@@ -859,40 +911,52 @@ loop1:
 	JLT   skip3
 	MOVQ  src+16(FP), DX
 	LEAQ  (DX)(CX*4), DX
-	MOVQ  cols+40(FP), SI
-	LEAQ  -8(SI), SI
-	MOVQ  $+0, DI
+	LEAQ  4(BX), SI
+	MOVQ  n+32(FP), DI
+	CMPQ  SI, DI
+	JLT   skip4
+	LEAQ  -1(DI), SI
 
-loop4:
-	CMPQ DI, SI
-	JLT  skip5
-	LEAQ (SI), DI
+skip4:
+	MOVQ from+24(FP), R8
+	MOVQ (R8)(SI*8), SI
+	MOVQ src+16(FP), DI
+	LEAQ (DI)(SI*4), DI
+	MOVQ cols+40(FP), R8
+	LEAQ -8(R8), R8
+	MOVQ $+0, R9
 
-skip5:
-	VMOVUPS (DX)(DI*4), Y1
-	VMOVUPS Y1, (AX)(DI*4)
-	LEAQ    8(DI), DI
-	MOVQ    cols+40(FP), R8
-	CMPQ    DI, R8
-	JLT     loop4
-	JMP     done2
+loop5:
+	CMPQ R9, R8
+	JLT  skip6
+	LEAQ (R8), R9
+
+skip6:
+	PREFETCHT0 (DI)(R9*4)
+	VMOVUPS    (DX)(R9*4), Y1
+	VMOVUPS    Y1, (AX)(R9*4)
+	LEAQ       8(R9), R9
+	MOVQ       cols+40(FP), R10
+	CMPQ       R9, R10
+	JLT        loop5
+	JMP        done2
 
 skip3:
 	MOVQ cols+40(FP), DX
 	LEAQ -8(DX), DX
 	MOVQ $+0, SI
 
-loop6:
+loop7:
 	CMPQ SI, DX
-	JLT  skip7
+	JLT  skip8
 	LEAQ (DX), SI
 
-skip7:
+skip8:
 	VMOVUPS Y0, (AX)(SI*4)
 	LEAQ    8(SI), SI
 	MOVQ    cols+40(FP), DI
 	CMPQ    SI, DI
-	JLT     loop6
+	JLT     loop7
 
 done2:
 	MOVQ pitch+8(FP), DX
@@ -2843,48 +2907,58 @@ loop2:
 	RET
 
 // func sumsVector(sums *float32, products *float32, x *float32, y *float32, center *float32, shift *float32, positions int, channels int, cols int)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·sumsVector(SB), NOSPLIT, $0-72
-	MOVQ channels+56(FP), AX
-	MOVQ $+0, BX
+	MOVQ  channels+56(FP), AX
+	MOVQ  positions+48(FP), BX
+	IMULQ AX, BX
+	MOVQ  x+16(FP), CX
+	LEAQ  (CX)(BX*4), CX
+	MOVQ  y+24(FP), DX
+	LEAQ  (DX)(BX*4), DX
+	MOVQ  $+0, SI
 
 loop1:
-	MOVQ    center+32(FP), CX
-	VMOVUPS (CX)(BX*4), Y0
-	MOVQ    shift+40(FP), DX
-	VMOVUPS (DX)(BX*4), Y1
-	MOVQ    x+16(FP), SI
-	LEAQ    (SI)(BX*4), SI
-	MOVQ    y+24(FP), DI
-	LEAQ    (DI)(BX*4), DI
+	MOVQ    center+32(FP), DI
+	VMOVUPS (DI)(SI*4), Y0
+	MOVQ    shift+40(FP), R8
+	VMOVUPS (R8)(SI*4), Y1
+	MOVQ    x+16(FP), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    y+24(FP), R10
+	LEAQ    (R10)(SI*4), R10
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
-	MOVQ    $+0, R8
+	MOVQ    $+0, R11
 
 loop2:
-	VMOVUPS     (DI), Y4
+	VMOVUPS     (R10), Y4
 	VSUBPS      Y1, Y4, Y5
 	VADDPS      Y5, Y2, Y2
-	VMOVUPS     (SI), Y6
+	VMOVUPS     (R9), Y6
 	VSUBPS      Y0, Y6, Y7
 	VFMADD231PS Y7, Y5, Y3
-	LEAQ        (SI)(AX*4), SI
-	LEAQ        (DI)(AX*4), DI
-	LEAQ        1(R8), R8
-	MOVQ        positions+48(FP), R9
-	CMPQ        R8, R9
+	PREFETCHT0  (CX)
+	LEAQ        32(CX), CX
+	PREFETCHT0  (DX)
+	LEAQ        32(DX), DX
+	LEAQ        (R9)(AX*4), R9
+	LEAQ        (R10)(AX*4), R10
+	LEAQ        1(R11), R11
+	MOVQ        positions+48(FP), R12
+	CMPQ        R11, R12
 	JLT         loop2
-	MOVQ        sums+0(FP), R8
-	VMOVUPS     (R8)(BX*4), Y4
+	MOVQ        sums+0(FP), R11
+	VMOVUPS     (R11)(SI*4), Y4
 	VADDPS      Y4, Y2, Y2
-	VMOVUPS     Y2, (R8)(BX*4)
-	MOVQ        products+8(FP), R9
-	VMOVUPS     (R9)(BX*4), Y4
+	VMOVUPS     Y2, (R11)(SI*4)
+	MOVQ        products+8(FP), R12
+	VMOVUPS     (R12)(SI*4), Y4
 	VADDPS      Y4, Y3, Y3
-	VMOVUPS     Y3, (R9)(BX*4)
-	LEAQ        8(BX), BX
-	MOVQ        cols+64(FP), CX
-	CMPQ        BX, CX
+	VMOVUPS     Y3, (R12)(SI*4)
+	LEAQ        8(SI), SI
+	MOVQ        cols+64(FP), DI
+	CMPQ        SI, DI
 	JLT         loop1
 	VZEROUPPER
 	RET

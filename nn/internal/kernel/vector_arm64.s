@@ -41,176 +41,192 @@ loop3:
 	WORD $0x6e361ed6 // eor v22, v22, v22
 	WORD $0x6e371ef7 // eor v23, v23, v23
 	MOVD to+40(FP), R9
-	ADD R1<<3, R9, R15
-	MOVD 0(R15), R3
-	ADD R1<<3, R9, R15
-	MOVD 8(R15), R4
-	ADD R1<<3, R9, R15
-	MOVD 16(R15), R5
-	ADD R1<<3, R9, R15
-	MOVD 24(R15), R6
-	ADD R1<<3, R9, R15
-	MOVD 32(R15), R7
-	ADD R1<<3, R9, R15
-	MOVD 40(R15), R8
+	ADD R1<<3, R9, R16
+	MOVD 0(R16), R3
+	ADD R1<<3, R9, R16
+	MOVD 8(R16), R4
+	ADD R1<<3, R9, R16
+	MOVD 16(R16), R5
+	ADD R1<<3, R9, R16
+	MOVD 24(R16), R6
+	ADD R1<<3, R9, R16
+	MOVD 32(R16), R7
+	ADD R1<<3, R9, R16
+	MOVD 40(R16), R8
 	MOVD dst+0(FP), R9
 	CMP $0, R9
 	BEQ skip4
 	ADD R2<<2, R9, R9
-	ADD R3<<2, R9, R15
-	PRFM 0(R15), PLDL1KEEP
-	ADD R4<<2, R9, R15
-	PRFM 0(R15), PLDL1KEEP
-	ADD R5<<2, R9, R15
-	PRFM 0(R15), PLDL1KEEP
-	ADD R6<<2, R9, R15
-	PRFM 0(R15), PLDL1KEEP
-	ADD R7<<2, R9, R15
-	PRFM 0(R15), PLDL1KEEP
-	ADD R8<<2, R9, R15
-	PRFM 0(R15), PLDL1KEEP
+	ADD R3<<2, R9, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R4<<2, R9, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R5<<2, R9, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R6<<2, R9, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R7<<2, R9, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R8<<2, R9, R16
+	PRFM 0(R16), PLDL1KEEP
 
 skip4:
 	MOVD add+16(FP), R9
 	CMP $0, R9
 	BEQ skip5
 	ADD R2<<2, R9, R9
-	ADD R3<<2, R9, R15
-	PRFM 0(R15), PLDL1KEEP
-	ADD R4<<2, R9, R15
-	PRFM 0(R15), PLDL1KEEP
-	ADD R5<<2, R9, R15
-	PRFM 0(R15), PLDL1KEEP
-	ADD R6<<2, R9, R15
-	PRFM 0(R15), PLDL1KEEP
-	ADD R7<<2, R9, R15
-	PRFM 0(R15), PLDL1KEEP
-	ADD R8<<2, R9, R15
-	PRFM 0(R15), PLDL1KEEP
+	ADD R3<<2, R9, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R4<<2, R9, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R5<<2, R9, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R6<<2, R9, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R7<<2, R9, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R8<<2, R9, R16
+	PRFM 0(R16), PLDL1KEEP
 
 skip5:
 	MOVD gate+24(FP), R9
 	CMP $0, R9
 	BEQ skip6
 	ADD R2<<2, R9, R9
-	ADD R3<<2, R9, R15
-	PRFM 0(R15), PLDL1KEEP
-	ADD R4<<2, R9, R15
-	PRFM 0(R15), PLDL1KEEP
-	ADD R5<<2, R9, R15
-	PRFM 0(R15), PLDL1KEEP
-	ADD R6<<2, R9, R15
-	PRFM 0(R15), PLDL1KEEP
-	ADD R7<<2, R9, R15
-	PRFM 0(R15), PLDL1KEEP
-	ADD R8<<2, R9, R15
-	PRFM 0(R15), PLDL1KEEP
+	ADD R3<<2, R9, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R4<<2, R9, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R5<<2, R9, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R6<<2, R9, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R7<<2, R9, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R8<<2, R9, R16
+	PRFM 0(R16), PLDL1KEEP
 
 skip6:
 	MOVD runs+104(FP), R3
 	CMP $0, R3
 	BEQ skip7
 	MOVD rows+72(FP), R10
-	ADD R1<<3, R10, R15
-	MOVD 0(R15), R4
-	ADD R1<<3, R10, R15
-	MOVD 8(R15), R5
-	ADD R1<<3, R10, R15
-	MOVD 16(R15), R6
-	ADD R1<<3, R10, R15
-	MOVD 24(R15), R7
-	ADD R1<<3, R10, R15
-	MOVD 32(R15), R8
-	ADD R1<<3, R10, R15
-	MOVD 40(R15), R9
-	MOVD a+64(FP), R10
-	ADD R4<<2, R10, R4
-	ADD R5<<2, R10, R5
-	ADD R6<<2, R10, R6
-	ADD R7<<2, R10, R7
-	ADD R8<<2, R10, R8
-	ADD R9<<2, R10, R9
-	MOVD aStep+80(FP), R10
-	MOVD bStep+96(FP), R11
-	ADD R11<<0, R11, R11
-	ADD R11<<0, R11, R11
+	ADD R1<<3, R10, R16
+	MOVD 0(R16), R4
+	ADD R1<<3, R10, R16
+	MOVD 8(R16), R5
+	ADD R1<<3, R10, R16
+	MOVD 16(R16), R6
+	ADD R1<<3, R10, R16
+	MOVD 24(R16), R7
+	ADD R1<<3, R10, R16
+	MOVD 32(R16), R8
+	ADD R1<<3, R10, R16
+	MOVD 40(R16), R9
+	ADD $0, R2, R10
+	LSR $4, R10
+	ADD R1<<0, R10, R10
+	ADD $6, R10, R10
+	MOVD n+48(FP), R11
+	CMP R11, R10
+	BLT skip8
+	ADD $-1, R11, R10
 
-run8:
-	MOVD b+88(FP), R12
-	ADD R2<<2, R12, R12
-	MOVD 16(R3), R13
-	ADD R13<<2, R12, R12
-	MOVD 0(R3), R13
-	MOVD 8(R3), R14
+skip8:
+	MOVD rows+72(FP), R12
+	ADD R10<<3, R12, R16
+	MOVD 0(R16), R10
+	MOVD a+64(FP), R11
+	ADD R4<<2, R11, R4
+	ADD R5<<2, R11, R5
+	ADD R6<<2, R11, R6
+	ADD R7<<2, R11, R7
+	ADD R8<<2, R11, R8
+	ADD R9<<2, R11, R9
+	ADD R10<<2, R11, R10
+	MOVD aStep+80(FP), R11
+	MOVD bStep+96(FP), R12
+	ADD R12<<0, R12, R12
+	ADD R12<<0, R12, R12
 
-term9:
-	ADD R11<<3, R12, R15
-	PRFM 0(R15), PLDL1KEEP
-	FLDPQ 0(R12), (F24, F25)
-	FLDPQ 32(R12), (F26, F27)
-	FMOVS (R4)(R13<<2), F28
+run9:
+	MOVD b+88(FP), R13
+	ADD R2<<2, R13, R13
+	MOVD 16(R3), R14
+	ADD R14<<2, R13, R13
+	MOVD 0(R3), R14
+	MOVD 8(R3), R15
+
+term10:
+	ADD R12<<3, R13, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R14<<2, R10, R16
+	PRFM 0(R16), PLDL1KEEP
+	FLDPQ 0(R13), (F24, F25)
+	FLDPQ 32(R13), (F26, F27)
+	FMOVS (R4)(R14<<2), F28
 	WORD $0x4f9c1300 // fmla by lane 0 v0, v24, v28
 	WORD $0x4f9c1321 // fmla by lane 0 v1, v25, v28
 	WORD $0x4f9c1342 // fmla by lane 0 v2, v26, v28
 	WORD $0x4f9c1363 // fmla by lane 0 v3, v27, v28
-	FMOVS (R5)(R13<<2), F28
+	FMOVS (R5)(R14<<2), F28
 	WORD $0x4f9c1304 // fmla by lane 0 v4, v24, v28
 	WORD $0x4f9c1325 // fmla by lane 0 v5, v25, v28
 	WORD $0x4f9c1346 // fmla by lane 0 v6, v26, v28
 	WORD $0x4f9c1367 // fmla by lane 0 v7, v27, v28
-	FMOVS (R6)(R13<<2), F28
+	FMOVS (R6)(R14<<2), F28
 	WORD $0x4f9c1308 // fmla by lane 0 v8, v24, v28
 	WORD $0x4f9c1329 // fmla by lane 0 v9, v25, v28
 	WORD $0x4f9c134a // fmla by lane 0 v10, v26, v28
 	WORD $0x4f9c136b // fmla by lane 0 v11, v27, v28
-	FMOVS (R7)(R13<<2), F28
+	FMOVS (R7)(R14<<2), F28
 	WORD $0x4f9c130c // fmla by lane 0 v12, v24, v28
 	WORD $0x4f9c132d // fmla by lane 0 v13, v25, v28
 	WORD $0x4f9c134e // fmla by lane 0 v14, v26, v28
 	WORD $0x4f9c136f // fmla by lane 0 v15, v27, v28
-	FMOVS (R8)(R13<<2), F28
+	FMOVS (R8)(R14<<2), F28
 	WORD $0x4f9c1310 // fmla by lane 0 v16, v24, v28
 	WORD $0x4f9c1331 // fmla by lane 0 v17, v25, v28
 	WORD $0x4f9c1352 // fmla by lane 0 v18, v26, v28
 	WORD $0x4f9c1373 // fmla by lane 0 v19, v27, v28
-	FMOVS (R9)(R13<<2), F28
+	FMOVS (R9)(R14<<2), F28
 	WORD $0x4f9c1314 // fmla by lane 0 v20, v24, v28
 	WORD $0x4f9c1335 // fmla by lane 0 v21, v25, v28
 	WORD $0x4f9c1356 // fmla by lane 0 v22, v26, v28
 	WORD $0x4f9c1377 // fmla by lane 0 v23, v27, v28
-	ADD R11<<0, R12, R12
-	ADD R10<<0, R13, R13
-	CMP R14, R13
-	BLT term9
+	ADD R12<<0, R13, R13
+	ADD R11<<0, R14, R14
+	CMP R15, R14
+	BLT term10
 	ADD $24, R3, R3
-	MOVD last+112(FP), R12
-	CMP R12, R3
-	BGT skip10
-	B run8
+	MOVD last+112(FP), R13
+	CMP R13, R3
+	BGT skip11
+	B run9
 
-skip10:
+skip11:
 
 skip7:
 	MOVD to+40(FP), R9
-	ADD R1<<3, R9, R15
-	MOVD 0(R15), R3
-	ADD R1<<3, R9, R15
-	MOVD 8(R15), R4
-	ADD R1<<3, R9, R15
-	MOVD 16(R15), R5
-	ADD R1<<3, R9, R15
-	MOVD 24(R15), R6
-	ADD R1<<3, R9, R15
-	MOVD 32(R15), R7
-	ADD R1<<3, R9, R15
-	MOVD 40(R15), R8
+	ADD R1<<3, R9, R16
+	MOVD 0(R16), R3
+	ADD R1<<3, R9, R16
+	MOVD 8(R16), R4
+	ADD R1<<3, R9, R16
+	MOVD 16(R16), R5
+	ADD R1<<3, R9, R16
+	MOVD 24(R16), R6
+	ADD R1<<3, R9, R16
+	MOVD 32(R16), R7
+	ADD R1<<3, R9, R16
+	MOVD 40(R16), R8
 	MOVD bias+8(FP), R9
 	CMP $0, R9
-	BEQ skip11
-	ADD R2<<2, R9, R15
-	FLDPQ 0(R15), (F24, F25)
-	ADD R2<<2, R9, R15
-	FLDPQ 32(R15), (F26, F27)
+	BEQ skip12
+	ADD R2<<2, R9, R16
+	FLDPQ 0(R16), (F24, F25)
+	ADD R2<<2, R9, R16
+	FLDPQ 32(R16), (F26, F27)
 	WORD $0x4e38d400 // fadd v0, v0, v24
 	WORD $0x4e39d421 // fadd v1, v1, v25
 	WORD $0x4e3ad442 // fadd v2, v2, v26
@@ -236,64 +252,64 @@ skip7:
 	WORD $0x4e3ad6d6 // fadd v22, v22, v26
 	WORD $0x4e3bd6f7 // fadd v23, v23, v27
 
-skip11:
+skip12:
 	MOVD add+16(FP), R9
 	CMP $0, R9
-	BEQ skip12
+	BEQ skip13
 	ADD R2<<2, R9, R9
-	ADD R3<<2, R9, R15
-	FLDPQ 0(R15), (F24, F25)
+	ADD R3<<2, R9, R16
+	FLDPQ 0(R16), (F24, F25)
 	WORD $0x4e38d400 // fadd v0, v0, v24
 	WORD $0x4e39d421 // fadd v1, v1, v25
-	ADD R3<<2, R9, R15
-	FLDPQ 32(R15), (F24, F25)
+	ADD R3<<2, R9, R16
+	FLDPQ 32(R16), (F24, F25)
 	WORD $0x4e38d442 // fadd v2, v2, v24
 	WORD $0x4e39d463 // fadd v3, v3, v25
-	ADD R4<<2, R9, R15
-	FLDPQ 0(R15), (F24, F25)
+	ADD R4<<2, R9, R16
+	FLDPQ 0(R16), (F24, F25)
 	WORD $0x4e38d484 // fadd v4, v4, v24
 	WORD $0x4e39d4a5 // fadd v5, v5, v25
-	ADD R4<<2, R9, R15
-	FLDPQ 32(R15), (F24, F25)
+	ADD R4<<2, R9, R16
+	FLDPQ 32(R16), (F24, F25)
 	WORD $0x4e38d4c6 // fadd v6, v6, v24
 	WORD $0x4e39d4e7 // fadd v7, v7, v25
-	ADD R5<<2, R9, R15
-	FLDPQ 0(R15), (F24, F25)
+	ADD R5<<2, R9, R16
+	FLDPQ 0(R16), (F24, F25)
 	WORD $0x4e38d508 // fadd v8, v8, v24
 	WORD $0x4e39d529 // fadd v9, v9, v25
-	ADD R5<<2, R9, R15
-	FLDPQ 32(R15), (F24, F25)
+	ADD R5<<2, R9, R16
+	FLDPQ 32(R16), (F24, F25)
 	WORD $0x4e38d54a // fadd v10, v10, v24
 	WORD $0x4e39d56b // fadd v11, v11, v25
-	ADD R6<<2, R9, R15
-	FLDPQ 0(R15), (F24, F25)
+	ADD R6<<2, R9, R16
+	FLDPQ 0(R16), (F24, F25)
 	WORD $0x4e38d58c // fadd v12, v12, v24
 	WORD $0x4e39d5ad // fadd v13, v13, v25
-	ADD R6<<2, R9, R15
-	FLDPQ 32(R15), (F24, F25)
+	ADD R6<<2, R9, R16
+	FLDPQ 32(R16), (F24, F25)
 	WORD $0x4e38d5ce // fadd v14, v14, v24
 	WORD $0x4e39d5ef // fadd v15, v15, v25
-	ADD R7<<2, R9, R15
-	FLDPQ 0(R15), (F24, F25)
+	ADD R7<<2, R9, R16
+	FLDPQ 0(R16), (F24, F25)
 	WORD $0x4e38d610 // fadd v16, v16, v24
 	WORD $0x4e39d631 // fadd v17, v17, v25
-	ADD R7<<2, R9, R15
-	FLDPQ 32(R15), (F24, F25)
+	ADD R7<<2, R9, R16
+	FLDPQ 32(R16), (F24, F25)
 	WORD $0x4e38d652 // fadd v18, v18, v24
 	WORD $0x4e39d673 // fadd v19, v19, v25
-	ADD R8<<2, R9, R15
-	FLDPQ 0(R15), (F24, F25)
+	ADD R8<<2, R9, R16
+	FLDPQ 0(R16), (F24, F25)
 	WORD $0x4e38d694 // fadd v20, v20, v24
 	WORD $0x4e39d6b5 // fadd v21, v21, v25
-	ADD R8<<2, R9, R15
-	FLDPQ 32(R15), (F24, F25)
+	ADD R8<<2, R9, R16
+	FLDPQ 32(R16), (F24, F25)
 	WORD $0x4e38d6d6 // fadd v22, v22, v24
 	WORD $0x4e39d6f7 // fadd v23, v23, v25
 
-skip12:
+skip13:
 	MOVD relu+32(FP), R9
 	CMP $0, R9
-	BEQ skip13
+	BEQ skip14
 	WORD $0x6e381f18 // eor v24, v24, v24
 	WORD $0x6e391f39 // eor v25, v25, v25
 	WORD $0x4e38f400 // fmax v0, v0, v24
@@ -321,113 +337,113 @@ skip12:
 	WORD $0x4e38f6d6 // fmax v22, v22, v24
 	WORD $0x4e39f6f7 // fmax v23, v23, v25
 
-skip13:
+skip14:
 	MOVD gate+24(FP), R9
 	CMP $0, R9
-	BEQ skip14
+	BEQ skip15
 	WORD $0x6e381f18 // eor v24, v24, v24
 	WORD $0x6e391f39 // eor v25, v25, v25
 	ADD R2<<2, R9, R9
-	ADD R3<<2, R9, R15
-	FLDPQ 0(R15), (F26, F27)
+	ADD R3<<2, R9, R16
+	FLDPQ 0(R16), (F26, F27)
 	WORD $0x6e3ae71a // fcmge v26, v24, v26
 	WORD $0x6e3be73b // fcmge v27, v25, v27
 	WORD $0x4e7a1c00 // bic v0, v0, v26
 	WORD $0x4e7b1c21 // bic v1, v1, v27
-	ADD R3<<2, R9, R15
-	FLDPQ 32(R15), (F26, F27)
+	ADD R3<<2, R9, R16
+	FLDPQ 32(R16), (F26, F27)
 	WORD $0x6e3ae71a // fcmge v26, v24, v26
 	WORD $0x6e3be73b // fcmge v27, v25, v27
 	WORD $0x4e7a1c42 // bic v2, v2, v26
 	WORD $0x4e7b1c63 // bic v3, v3, v27
-	ADD R4<<2, R9, R15
-	FLDPQ 0(R15), (F26, F27)
+	ADD R4<<2, R9, R16
+	FLDPQ 0(R16), (F26, F27)
 	WORD $0x6e3ae71a // fcmge v26, v24, v26
 	WORD $0x6e3be73b // fcmge v27, v25, v27
 	WORD $0x4e7a1c84 // bic v4, v4, v26
 	WORD $0x4e7b1ca5 // bic v5, v5, v27
-	ADD R4<<2, R9, R15
-	FLDPQ 32(R15), (F26, F27)
+	ADD R4<<2, R9, R16
+	FLDPQ 32(R16), (F26, F27)
 	WORD $0x6e3ae71a // fcmge v26, v24, v26
 	WORD $0x6e3be73b // fcmge v27, v25, v27
 	WORD $0x4e7a1cc6 // bic v6, v6, v26
 	WORD $0x4e7b1ce7 // bic v7, v7, v27
-	ADD R5<<2, R9, R15
-	FLDPQ 0(R15), (F26, F27)
+	ADD R5<<2, R9, R16
+	FLDPQ 0(R16), (F26, F27)
 	WORD $0x6e3ae71a // fcmge v26, v24, v26
 	WORD $0x6e3be73b // fcmge v27, v25, v27
 	WORD $0x4e7a1d08 // bic v8, v8, v26
 	WORD $0x4e7b1d29 // bic v9, v9, v27
-	ADD R5<<2, R9, R15
-	FLDPQ 32(R15), (F26, F27)
+	ADD R5<<2, R9, R16
+	FLDPQ 32(R16), (F26, F27)
 	WORD $0x6e3ae71a // fcmge v26, v24, v26
 	WORD $0x6e3be73b // fcmge v27, v25, v27
 	WORD $0x4e7a1d4a // bic v10, v10, v26
 	WORD $0x4e7b1d6b // bic v11, v11, v27
-	ADD R6<<2, R9, R15
-	FLDPQ 0(R15), (F26, F27)
+	ADD R6<<2, R9, R16
+	FLDPQ 0(R16), (F26, F27)
 	WORD $0x6e3ae71a // fcmge v26, v24, v26
 	WORD $0x6e3be73b // fcmge v27, v25, v27
 	WORD $0x4e7a1d8c // bic v12, v12, v26
 	WORD $0x4e7b1dad // bic v13, v13, v27
-	ADD R6<<2, R9, R15
-	FLDPQ 32(R15), (F26, F27)
+	ADD R6<<2, R9, R16
+	FLDPQ 32(R16), (F26, F27)
 	WORD $0x6e3ae71a // fcmge v26, v24, v26
 	WORD $0x6e3be73b // fcmge v27, v25, v27
 	WORD $0x4e7a1dce // bic v14, v14, v26
 	WORD $0x4e7b1def // bic v15, v15, v27
-	ADD R7<<2, R9, R15
-	FLDPQ 0(R15), (F26, F27)
+	ADD R7<<2, R9, R16
+	FLDPQ 0(R16), (F26, F27)
 	WORD $0x6e3ae71a // fcmge v26, v24, v26
 	WORD $0x6e3be73b // fcmge v27, v25, v27
 	WORD $0x4e7a1e10 // bic v16, v16, v26
 	WORD $0x4e7b1e31 // bic v17, v17, v27
-	ADD R7<<2, R9, R15
-	FLDPQ 32(R15), (F26, F27)
+	ADD R7<<2, R9, R16
+	FLDPQ 32(R16), (F26, F27)
 	WORD $0x6e3ae71a // fcmge v26, v24, v26
 	WORD $0x6e3be73b // fcmge v27, v25, v27
 	WORD $0x4e7a1e52 // bic v18, v18, v26
 	WORD $0x4e7b1e73 // bic v19, v19, v27
-	ADD R8<<2, R9, R15
-	FLDPQ 0(R15), (F26, F27)
+	ADD R8<<2, R9, R16
+	FLDPQ 0(R16), (F26, F27)
 	WORD $0x6e3ae71a // fcmge v26, v24, v26
 	WORD $0x6e3be73b // fcmge v27, v25, v27
 	WORD $0x4e7a1e94 // bic v20, v20, v26
 	WORD $0x4e7b1eb5 // bic v21, v21, v27
-	ADD R8<<2, R9, R15
-	FLDPQ 32(R15), (F26, F27)
+	ADD R8<<2, R9, R16
+	FLDPQ 32(R16), (F26, F27)
 	WORD $0x6e3ae71a // fcmge v26, v24, v26
 	WORD $0x6e3be73b // fcmge v27, v25, v27
 	WORD $0x4e7a1ed6 // bic v22, v22, v26
 	WORD $0x4e7b1ef7 // bic v23, v23, v27
 
-skip14:
+skip15:
 	MOVD dst+0(FP), R9
 	ADD R2<<2, R9, R9
-	ADD R3<<2, R9, R15
-	FSTPQ (F0, F1), 0(R15)
-	ADD R3<<2, R9, R15
-	FSTPQ (F2, F3), 32(R15)
-	ADD R4<<2, R9, R15
-	FSTPQ (F4, F5), 0(R15)
-	ADD R4<<2, R9, R15
-	FSTPQ (F6, F7), 32(R15)
-	ADD R5<<2, R9, R15
-	FSTPQ (F8, F9), 0(R15)
-	ADD R5<<2, R9, R15
-	FSTPQ (F10, F11), 32(R15)
-	ADD R6<<2, R9, R15
-	FSTPQ (F12, F13), 0(R15)
-	ADD R6<<2, R9, R15
-	FSTPQ (F14, F15), 32(R15)
-	ADD R7<<2, R9, R15
-	FSTPQ (F16, F17), 0(R15)
-	ADD R7<<2, R9, R15
-	FSTPQ (F18, F19), 32(R15)
-	ADD R8<<2, R9, R15
-	FSTPQ (F20, F21), 0(R15)
-	ADD R8<<2, R9, R15
-	FSTPQ (F22, F23), 32(R15)
+	ADD R3<<2, R9, R16
+	FSTPQ (F0, F1), 0(R16)
+	ADD R3<<2, R9, R16
+	FSTPQ (F2, F3), 32(R16)
+	ADD R4<<2, R9, R16
+	FSTPQ (F4, F5), 0(R16)
+	ADD R4<<2, R9, R16
+	FSTPQ (F6, F7), 32(R16)
+	ADD R5<<2, R9, R16
+	FSTPQ (F8, F9), 0(R16)
+	ADD R5<<2, R9, R16
+	FSTPQ (F10, F11), 32(R16)
+	ADD R6<<2, R9, R16
+	FSTPQ (F12, F13), 0(R16)
+	ADD R6<<2, R9, R16
+	FSTPQ (F14, F15), 32(R16)
+	ADD R7<<2, R9, R16
+	FSTPQ (F16, F17), 0(R16)
+	ADD R7<<2, R9, R16
+	FSTPQ (F18, F19), 32(R16)
+	ADD R8<<2, R9, R16
+	FSTPQ (F20, F21), 0(R16)
+	ADD R8<<2, R9, R16
+	FSTPQ (F22, F23), 32(R16)
 	ADD $16, R2, R2
 	MOVD cols+56(FP), R3
 	CMP R3, R2
@@ -437,14 +453,14 @@ skip14:
 
 done2:
 
-tile15:
+tile16:
 	ADD $4, R1, R2
 	MOVD n+48(FP), R3
 	CMP R3, R2
-	BGT done16
+	BGT done17
 	MOVD $0, R2
 
-loop17:
+loop18:
 	WORD $0x6e201c00 // eor v0, v0, v0
 	WORD $0x6e211c21 // eor v1, v1, v1
 	WORD $0x6e221c42 // eor v2, v2, v2
@@ -462,140 +478,156 @@ loop17:
 	WORD $0x6e2e1dce // eor v14, v14, v14
 	WORD $0x6e2f1def // eor v15, v15, v15
 	MOVD to+40(FP), R7
-	ADD R1<<3, R7, R15
-	MOVD 0(R15), R3
-	ADD R1<<3, R7, R15
-	MOVD 8(R15), R4
-	ADD R1<<3, R7, R15
-	MOVD 16(R15), R5
-	ADD R1<<3, R7, R15
-	MOVD 24(R15), R6
+	ADD R1<<3, R7, R16
+	MOVD 0(R16), R3
+	ADD R1<<3, R7, R16
+	MOVD 8(R16), R4
+	ADD R1<<3, R7, R16
+	MOVD 16(R16), R5
+	ADD R1<<3, R7, R16
+	MOVD 24(R16), R6
 	MOVD dst+0(FP), R7
-	CMP $0, R7
-	BEQ skip18
-	ADD R2<<2, R7, R7
-	ADD R3<<2, R7, R15
-	PRFM 0(R15), PLDL1KEEP
-	ADD R4<<2, R7, R15
-	PRFM 0(R15), PLDL1KEEP
-	ADD R5<<2, R7, R15
-	PRFM 0(R15), PLDL1KEEP
-	ADD R6<<2, R7, R15
-	PRFM 0(R15), PLDL1KEEP
-
-skip18:
-	MOVD add+16(FP), R7
 	CMP $0, R7
 	BEQ skip19
 	ADD R2<<2, R7, R7
-	ADD R3<<2, R7, R15
-	PRFM 0(R15), PLDL1KEEP
-	ADD R4<<2, R7, R15
-	PRFM 0(R15), PLDL1KEEP
-	ADD R5<<2, R7, R15
-	PRFM 0(R15), PLDL1KEEP
-	ADD R6<<2, R7, R15
-	PRFM 0(R15), PLDL1KEEP
+	ADD R3<<2, R7, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R4<<2, R7, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R5<<2, R7, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R6<<2, R7, R16
+	PRFM 0(R16), PLDL1KEEP
 
 skip19:
-	MOVD gate+24(FP), R7
+	MOVD add+16(FP), R7
 	CMP $0, R7
 	BEQ skip20
 	ADD R2<<2, R7, R7
-	ADD R3<<2, R7, R15
-	PRFM 0(R15), PLDL1KEEP
-	ADD R4<<2, R7, R15
-	PRFM 0(R15), PLDL1KEEP
-	ADD R5<<2, R7, R15
-	PRFM 0(R15), PLDL1KEEP
-	ADD R6<<2, R7, R15
-	PRFM 0(R15), PLDL1KEEP
+	ADD R3<<2, R7, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R4<<2, R7, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R5<<2, R7, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R6<<2, R7, R16
+	PRFM 0(R16), PLDL1KEEP
 
 skip20:
+	MOVD gate+24(FP), R7
+	CMP $0, R7
+	BEQ skip21
+	ADD R2<<2, R7, R7
+	ADD R3<<2, R7, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R4<<2, R7, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R5<<2, R7, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R6<<2, R7, R16
+	PRFM 0(R16), PLDL1KEEP
+
+skip21:
 	MOVD runs+104(FP), R3
 	CMP $0, R3
-	BEQ skip21
+	BEQ skip22
 	MOVD rows+72(FP), R8
-	ADD R1<<3, R8, R15
-	MOVD 0(R15), R4
-	ADD R1<<3, R8, R15
-	MOVD 8(R15), R5
-	ADD R1<<3, R8, R15
-	MOVD 16(R15), R6
-	ADD R1<<3, R8, R15
-	MOVD 24(R15), R7
-	MOVD a+64(FP), R8
-	ADD R4<<2, R8, R4
-	ADD R5<<2, R8, R5
-	ADD R6<<2, R8, R6
-	ADD R7<<2, R8, R7
-	MOVD aStep+80(FP), R8
-	MOVD bStep+96(FP), R9
-	ADD R9<<0, R9, R9
-	ADD R9<<0, R9, R9
+	ADD R1<<3, R8, R16
+	MOVD 0(R16), R4
+	ADD R1<<3, R8, R16
+	MOVD 8(R16), R5
+	ADD R1<<3, R8, R16
+	MOVD 16(R16), R6
+	ADD R1<<3, R8, R16
+	MOVD 24(R16), R7
+	ADD $0, R2, R8
+	LSR $4, R8
+	ADD R1<<0, R8, R8
+	ADD $4, R8, R8
+	MOVD n+48(FP), R9
+	CMP R9, R8
+	BLT skip23
+	ADD $-1, R9, R8
 
-run22:
-	MOVD b+88(FP), R10
-	ADD R2<<2, R10, R10
-	MOVD 16(R3), R11
-	ADD R11<<2, R10, R10
-	MOVD 0(R3), R11
-	MOVD 8(R3), R12
+skip23:
+	MOVD rows+72(FP), R10
+	ADD R8<<3, R10, R16
+	MOVD 0(R16), R8
+	MOVD a+64(FP), R9
+	ADD R4<<2, R9, R4
+	ADD R5<<2, R9, R5
+	ADD R6<<2, R9, R6
+	ADD R7<<2, R9, R7
+	ADD R8<<2, R9, R8
+	MOVD aStep+80(FP), R9
+	MOVD bStep+96(FP), R10
+	ADD R10<<0, R10, R10
+	ADD R10<<0, R10, R10
 
-term23:
-	ADD R9<<3, R10, R15
-	PRFM 0(R15), PLDL1KEEP
-	FLDPQ 0(R10), (F16, F17)
-	FLDPQ 32(R10), (F18, F19)
-	FMOVS (R4)(R11<<2), F20
+run24:
+	MOVD b+88(FP), R11
+	ADD R2<<2, R11, R11
+	MOVD 16(R3), R12
+	ADD R12<<2, R11, R11
+	MOVD 0(R3), R12
+	MOVD 8(R3), R13
+
+term25:
+	ADD R10<<3, R11, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R12<<2, R8, R16
+	PRFM 0(R16), PLDL1KEEP
+	FLDPQ 0(R11), (F16, F17)
+	FLDPQ 32(R11), (F18, F19)
+	FMOVS (R4)(R12<<2), F20
 	WORD $0x4f941200 // fmla by lane 0 v0, v16, v20
 	WORD $0x4f941221 // fmla by lane 0 v1, v17, v20
 	WORD $0x4f941242 // fmla by lane 0 v2, v18, v20
 	WORD $0x4f941263 // fmla by lane 0 v3, v19, v20
-	FMOVS (R5)(R11<<2), F20
+	FMOVS (R5)(R12<<2), F20
 	WORD $0x4f941204 // fmla by lane 0 v4, v16, v20
 	WORD $0x4f941225 // fmla by lane 0 v5, v17, v20
 	WORD $0x4f941246 // fmla by lane 0 v6, v18, v20
 	WORD $0x4f941267 // fmla by lane 0 v7, v19, v20
-	FMOVS (R6)(R11<<2), F20
+	FMOVS (R6)(R12<<2), F20
 	WORD $0x4f941208 // fmla by lane 0 v8, v16, v20
 	WORD $0x4f941229 // fmla by lane 0 v9, v17, v20
 	WORD $0x4f94124a // fmla by lane 0 v10, v18, v20
 	WORD $0x4f94126b // fmla by lane 0 v11, v19, v20
-	FMOVS (R7)(R11<<2), F20
+	FMOVS (R7)(R12<<2), F20
 	WORD $0x4f94120c // fmla by lane 0 v12, v16, v20
 	WORD $0x4f94122d // fmla by lane 0 v13, v17, v20
 	WORD $0x4f94124e // fmla by lane 0 v14, v18, v20
 	WORD $0x4f94126f // fmla by lane 0 v15, v19, v20
-	ADD R9<<0, R10, R10
-	ADD R8<<0, R11, R11
-	CMP R12, R11
-	BLT term23
+	ADD R10<<0, R11, R11
+	ADD R9<<0, R12, R12
+	CMP R13, R12
+	BLT term25
 	ADD $24, R3, R3
-	MOVD last+112(FP), R10
-	CMP R10, R3
-	BGT skip24
-	B run22
+	MOVD last+112(FP), R11
+	CMP R11, R3
+	BGT skip26
+	B run24
 
-skip24:
+skip26:
 
-skip21:
+skip22:
 	MOVD to+40(FP), R7
-	ADD R1<<3, R7, R15
-	MOVD 0(R15), R3
-	ADD R1<<3, R7, R15
-	MOVD 8(R15), R4
-	ADD R1<<3, R7, R15
-	MOVD 16(R15), R5
-	ADD R1<<3, R7, R15
-	MOVD 24(R15), R6
+	ADD R1<<3, R7, R16
+	MOVD 0(R16), R3
+	ADD R1<<3, R7, R16
+	MOVD 8(R16), R4
+	ADD R1<<3, R7, R16
+	MOVD 16(R16), R5
+	ADD R1<<3, R7, R16
+	MOVD 24(R16), R6
 	MOVD bias+8(FP), R7
 	CMP $0, R7
-	BEQ skip25
-	ADD R2<<2, R7, R15
-	FLDPQ 0(R15), (F16, F17)
-	ADD R2<<2, R7, R15
-	FLDPQ 32(R15), (F18, F19)
+	BEQ skip27
+	ADD R2<<2, R7, R16
+	FLDPQ 0(R16), (F16, F17)
+	ADD R2<<2, R7, R16
+	FLDPQ 32(R16), (F18, F19)
 	WORD $0x4e30d400 // fadd v0, v0, v16
 	WORD $0x4e31d421 // fadd v1, v1, v17
 	WORD $0x4e32d442 // fadd v2, v2, v18
@@ -613,48 +645,48 @@ skip21:
 	WORD $0x4e32d5ce // fadd v14, v14, v18
 	WORD $0x4e33d5ef // fadd v15, v15, v19
 
-skip25:
+skip27:
 	MOVD add+16(FP), R7
 	CMP $0, R7
-	BEQ skip26
+	BEQ skip28
 	ADD R2<<2, R7, R7
-	ADD R3<<2, R7, R15
-	FLDPQ 0(R15), (F16, F17)
+	ADD R3<<2, R7, R16
+	FLDPQ 0(R16), (F16, F17)
 	WORD $0x4e30d400 // fadd v0, v0, v16
 	WORD $0x4e31d421 // fadd v1, v1, v17
-	ADD R3<<2, R7, R15
-	FLDPQ 32(R15), (F16, F17)
+	ADD R3<<2, R7, R16
+	FLDPQ 32(R16), (F16, F17)
 	WORD $0x4e30d442 // fadd v2, v2, v16
 	WORD $0x4e31d463 // fadd v3, v3, v17
-	ADD R4<<2, R7, R15
-	FLDPQ 0(R15), (F16, F17)
+	ADD R4<<2, R7, R16
+	FLDPQ 0(R16), (F16, F17)
 	WORD $0x4e30d484 // fadd v4, v4, v16
 	WORD $0x4e31d4a5 // fadd v5, v5, v17
-	ADD R4<<2, R7, R15
-	FLDPQ 32(R15), (F16, F17)
+	ADD R4<<2, R7, R16
+	FLDPQ 32(R16), (F16, F17)
 	WORD $0x4e30d4c6 // fadd v6, v6, v16
 	WORD $0x4e31d4e7 // fadd v7, v7, v17
-	ADD R5<<2, R7, R15
-	FLDPQ 0(R15), (F16, F17)
+	ADD R5<<2, R7, R16
+	FLDPQ 0(R16), (F16, F17)
 	WORD $0x4e30d508 // fadd v8, v8, v16
 	WORD $0x4e31d529 // fadd v9, v9, v17
-	ADD R5<<2, R7, R15
-	FLDPQ 32(R15), (F16, F17)
+	ADD R5<<2, R7, R16
+	FLDPQ 32(R16), (F16, F17)
 	WORD $0x4e30d54a // fadd v10, v10, v16
 	WORD $0x4e31d56b // fadd v11, v11, v17
-	ADD R6<<2, R7, R15
-	FLDPQ 0(R15), (F16, F17)
+	ADD R6<<2, R7, R16
+	FLDPQ 0(R16), (F16, F17)
 	WORD $0x4e30d58c // fadd v12, v12, v16
 	WORD $0x4e31d5ad // fadd v13, v13, v17
-	ADD R6<<2, R7, R15
-	FLDPQ 32(R15), (F16, F17)
+	ADD R6<<2, R7, R16
+	FLDPQ 32(R16), (F16, F17)
 	WORD $0x4e30d5ce // fadd v14, v14, v16
 	WORD $0x4e31d5ef // fadd v15, v15, v17
 
-skip26:
+skip28:
 	MOVD relu+32(FP), R7
 	CMP $0, R7
-	BEQ skip27
+	BEQ skip29
 	WORD $0x6e301e10 // eor v16, v16, v16
 	WORD $0x6e311e31 // eor v17, v17, v17
 	WORD $0x4e30f400 // fmax v0, v0, v16
@@ -674,98 +706,98 @@ skip26:
 	WORD $0x4e30f5ce // fmax v14, v14, v16
 	WORD $0x4e31f5ef // fmax v15, v15, v17
 
-skip27:
+skip29:
 	MOVD gate+24(FP), R7
 	CMP $0, R7
-	BEQ skip28
+	BEQ skip30
 	WORD $0x6e301e10 // eor v16, v16, v16
 	WORD $0x6e311e31 // eor v17, v17, v17
 	ADD R2<<2, R7, R7
-	ADD R3<<2, R7, R15
-	FLDPQ 0(R15), (F18, F19)
+	ADD R3<<2, R7, R16
+	FLDPQ 0(R16), (F18, F19)
 	WORD $0x6e32e612 // fcmge v18, v16, v18
 	WORD $0x6e33e633 // fcmge v19, v17, v19
 	WORD $0x4e721c00 // bic v0, v0, v18
 	WORD $0x4e731c21 // bic v1, v1, v19
-	ADD R3<<2, R7, R15
-	FLDPQ 32(R15), (F18, F19)
+	ADD R3<<2, R7, R16
+	FLDPQ 32(R16), (F18, F19)
 	WORD $0x6e32e612 // fcmge v18, v16, v18
 	WORD $0x6e33e633 // fcmge v19, v17, v19
 	WORD $0x4e721c42 // bic v2, v2, v18
 	WORD $0x4e731c63 // bic v3, v3, v19
-	ADD R4<<2, R7, R15
-	FLDPQ 0(R15), (F18, F19)
+	ADD R4<<2, R7, R16
+	FLDPQ 0(R16), (F18, F19)
 	WORD $0x6e32e612 // fcmge v18, v16, v18
 	WORD $0x6e33e633 // fcmge v19, v17, v19
 	WORD $0x4e721c84 // bic v4, v4, v18
 	WORD $0x4e731ca5 // bic v5, v5, v19
-	ADD R4<<2, R7, R15
-	FLDPQ 32(R15), (F18, F19)
+	ADD R4<<2, R7, R16
+	FLDPQ 32(R16), (F18, F19)
 	WORD $0x6e32e612 // fcmge v18, v16, v18
 	WORD $0x6e33e633 // fcmge v19, v17, v19
 	WORD $0x4e721cc6 // bic v6, v6, v18
 	WORD $0x4e731ce7 // bic v7, v7, v19
-	ADD R5<<2, R7, R15
-	FLDPQ 0(R15), (F18, F19)
+	ADD R5<<2, R7, R16
+	FLDPQ 0(R16), (F18, F19)
 	WORD $0x6e32e612 // fcmge v18, v16, v18
 	WORD $0x6e33e633 // fcmge v19, v17, v19
 	WORD $0x4e721d08 // bic v8, v8, v18
 	WORD $0x4e731d29 // bic v9, v9, v19
-	ADD R5<<2, R7, R15
-	FLDPQ 32(R15), (F18, F19)
+	ADD R5<<2, R7, R16
+	FLDPQ 32(R16), (F18, F19)
 	WORD $0x6e32e612 // fcmge v18, v16, v18
 	WORD $0x6e33e633 // fcmge v19, v17, v19
 	WORD $0x4e721d4a // bic v10, v10, v18
 	WORD $0x4e731d6b // bic v11, v11, v19
-	ADD R6<<2, R7, R15
-	FLDPQ 0(R15), (F18, F19)
+	ADD R6<<2, R7, R16
+	FLDPQ 0(R16), (F18, F19)
 	WORD $0x6e32e612 // fcmge v18, v16, v18
 	WORD $0x6e33e633 // fcmge v19, v17, v19
 	WORD $0x4e721d8c // bic v12, v12, v18
 	WORD $0x4e731dad // bic v13, v13, v19
-	ADD R6<<2, R7, R15
-	FLDPQ 32(R15), (F18, F19)
+	ADD R6<<2, R7, R16
+	FLDPQ 32(R16), (F18, F19)
 	WORD $0x6e32e612 // fcmge v18, v16, v18
 	WORD $0x6e33e633 // fcmge v19, v17, v19
 	WORD $0x4e721dce // bic v14, v14, v18
 	WORD $0x4e731def // bic v15, v15, v19
 
-skip28:
+skip30:
 	MOVD dst+0(FP), R7
 	ADD R2<<2, R7, R7
-	ADD R3<<2, R7, R15
-	FSTPQ (F0, F1), 0(R15)
-	ADD R3<<2, R7, R15
-	FSTPQ (F2, F3), 32(R15)
-	ADD R4<<2, R7, R15
-	FSTPQ (F4, F5), 0(R15)
-	ADD R4<<2, R7, R15
-	FSTPQ (F6, F7), 32(R15)
-	ADD R5<<2, R7, R15
-	FSTPQ (F8, F9), 0(R15)
-	ADD R5<<2, R7, R15
-	FSTPQ (F10, F11), 32(R15)
-	ADD R6<<2, R7, R15
-	FSTPQ (F12, F13), 0(R15)
-	ADD R6<<2, R7, R15
-	FSTPQ (F14, F15), 32(R15)
+	ADD R3<<2, R7, R16
+	FSTPQ (F0, F1), 0(R16)
+	ADD R3<<2, R7, R16
+	FSTPQ (F2, F3), 32(R16)
+	ADD R4<<2, R7, R16
+	FSTPQ (F4, F5), 0(R16)
+	ADD R4<<2, R7, R16
+	FSTPQ (F6, F7), 32(R16)
+	ADD R5<<2, R7, R16
+	FSTPQ (F8, F9), 0(R16)
+	ADD R5<<2, R7, R16
+	FSTPQ (F10, F11), 32(R16)
+	ADD R6<<2, R7, R16
+	FSTPQ (F12, F13), 0(R16)
+	ADD R6<<2, R7, R16
+	FSTPQ (F14, F15), 32(R16)
 	ADD $16, R2, R2
 	MOVD cols+56(FP), R3
 	CMP R3, R2
-	BLT loop17
+	BLT loop18
 	ADD $4, R1, R1
-	B tile15
+	B tile16
 
-done16:
+done17:
 
-tile29:
+tile31:
 	ADD $2, R1, R2
 	MOVD n+48(FP), R3
 	CMP R3, R2
-	BGT done30
+	BGT done32
 	MOVD $0, R2
 
-loop31:
+loop33:
 	WORD $0x6e201c00 // eor v0, v0, v0
 	WORD $0x6e211c21 // eor v1, v1, v1
 	WORD $0x6e221c42 // eor v2, v2, v2
@@ -775,104 +807,120 @@ loop31:
 	WORD $0x6e261cc6 // eor v6, v6, v6
 	WORD $0x6e271ce7 // eor v7, v7, v7
 	MOVD to+40(FP), R5
-	ADD R1<<3, R5, R15
-	MOVD 0(R15), R3
-	ADD R1<<3, R5, R15
-	MOVD 8(R15), R4
+	ADD R1<<3, R5, R16
+	MOVD 0(R16), R3
+	ADD R1<<3, R5, R16
+	MOVD 8(R16), R4
 	MOVD dst+0(FP), R5
-	CMP $0, R5
-	BEQ skip32
-	ADD R2<<2, R5, R5
-	ADD R3<<2, R5, R15
-	PRFM 0(R15), PLDL1KEEP
-	ADD R4<<2, R5, R15
-	PRFM 0(R15), PLDL1KEEP
-
-skip32:
-	MOVD add+16(FP), R5
-	CMP $0, R5
-	BEQ skip33
-	ADD R2<<2, R5, R5
-	ADD R3<<2, R5, R15
-	PRFM 0(R15), PLDL1KEEP
-	ADD R4<<2, R5, R15
-	PRFM 0(R15), PLDL1KEEP
-
-skip33:
-	MOVD gate+24(FP), R5
 	CMP $0, R5
 	BEQ skip34
 	ADD R2<<2, R5, R5
-	ADD R3<<2, R5, R15
-	PRFM 0(R15), PLDL1KEEP
-	ADD R4<<2, R5, R15
-	PRFM 0(R15), PLDL1KEEP
+	ADD R3<<2, R5, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R4<<2, R5, R16
+	PRFM 0(R16), PLDL1KEEP
 
 skip34:
+	MOVD add+16(FP), R5
+	CMP $0, R5
+	BEQ skip35
+	ADD R2<<2, R5, R5
+	ADD R3<<2, R5, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R4<<2, R5, R16
+	PRFM 0(R16), PLDL1KEEP
+
+skip35:
+	MOVD gate+24(FP), R5
+	CMP $0, R5
+	BEQ skip36
+	ADD R2<<2, R5, R5
+	ADD R3<<2, R5, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R4<<2, R5, R16
+	PRFM 0(R16), PLDL1KEEP
+
+skip36:
 	MOVD runs+104(FP), R3
 	CMP $0, R3
-	BEQ skip35
+	BEQ skip37
 	MOVD rows+72(FP), R6
-	ADD R1<<3, R6, R15
-	MOVD 0(R15), R4
-	ADD R1<<3, R6, R15
-	MOVD 8(R15), R5
-	MOVD a+64(FP), R6
-	ADD R4<<2, R6, R4
-	ADD R5<<2, R6, R5
-	MOVD aStep+80(FP), R6
-	MOVD bStep+96(FP), R7
-	ADD R7<<0, R7, R7
-	ADD R7<<0, R7, R7
+	ADD R1<<3, R6, R16
+	MOVD 0(R16), R4
+	ADD R1<<3, R6, R16
+	MOVD 8(R16), R5
+	ADD $0, R2, R6
+	LSR $4, R6
+	ADD R1<<0, R6, R6
+	ADD $2, R6, R6
+	MOVD n+48(FP), R7
+	CMP R7, R6
+	BLT skip38
+	ADD $-1, R7, R6
 
-run36:
-	MOVD b+88(FP), R8
-	ADD R2<<2, R8, R8
-	MOVD 16(R3), R9
-	ADD R9<<2, R8, R8
-	MOVD 0(R3), R9
-	MOVD 8(R3), R10
+skip38:
+	MOVD rows+72(FP), R8
+	ADD R6<<3, R8, R16
+	MOVD 0(R16), R6
+	MOVD a+64(FP), R7
+	ADD R4<<2, R7, R4
+	ADD R5<<2, R7, R5
+	ADD R6<<2, R7, R6
+	MOVD aStep+80(FP), R7
+	MOVD bStep+96(FP), R8
+	ADD R8<<0, R8, R8
+	ADD R8<<0, R8, R8
 
-term37:
-	ADD R7<<3, R8, R15
-	PRFM 0(R15), PLDL1KEEP
-	FLDPQ 0(R8), (F8, F9)
-	FLDPQ 32(R8), (F10, F11)
-	FMOVS (R4)(R9<<2), F12
+run39:
+	MOVD b+88(FP), R9
+	ADD R2<<2, R9, R9
+	MOVD 16(R3), R10
+	ADD R10<<2, R9, R9
+	MOVD 0(R3), R10
+	MOVD 8(R3), R11
+
+term40:
+	ADD R8<<3, R9, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R10<<2, R6, R16
+	PRFM 0(R16), PLDL1KEEP
+	FLDPQ 0(R9), (F8, F9)
+	FLDPQ 32(R9), (F10, F11)
+	FMOVS (R4)(R10<<2), F12
 	WORD $0x4f8c1100 // fmla by lane 0 v0, v8, v12
 	WORD $0x4f8c1121 // fmla by lane 0 v1, v9, v12
 	WORD $0x4f8c1142 // fmla by lane 0 v2, v10, v12
 	WORD $0x4f8c1163 // fmla by lane 0 v3, v11, v12
-	FMOVS (R5)(R9<<2), F12
+	FMOVS (R5)(R10<<2), F12
 	WORD $0x4f8c1104 // fmla by lane 0 v4, v8, v12
 	WORD $0x4f8c1125 // fmla by lane 0 v5, v9, v12
 	WORD $0x4f8c1146 // fmla by lane 0 v6, v10, v12
 	WORD $0x4f8c1167 // fmla by lane 0 v7, v11, v12
-	ADD R7<<0, R8, R8
-	ADD R6<<0, R9, R9
-	CMP R10, R9
-	BLT term37
+	ADD R8<<0, R9, R9
+	ADD R7<<0, R10, R10
+	CMP R11, R10
+	BLT term40
 	ADD $24, R3, R3
-	MOVD last+112(FP), R8
-	CMP R8, R3
-	BGT skip38
-	B run36
+	MOVD last+112(FP), R9
+	CMP R9, R3
+	BGT skip41
+	B run39
 
-skip38:
+skip41:
 
-skip35:
+skip37:
 	MOVD to+40(FP), R5
-	ADD R1<<3, R5, R15
-	MOVD 0(R15), R3
-	ADD R1<<3, R5, R15
-	MOVD 8(R15), R4
+	ADD R1<<3, R5, R16
+	MOVD 0(R16), R3
+	ADD R1<<3, R5, R16
+	MOVD 8(R16), R4
 	MOVD bias+8(FP), R5
 	CMP $0, R5
-	BEQ skip39
-	ADD R2<<2, R5, R15
-	FLDPQ 0(R15), (F8, F9)
-	ADD R2<<2, R5, R15
-	FLDPQ 32(R15), (F10, F11)
+	BEQ skip42
+	ADD R2<<2, R5, R16
+	FLDPQ 0(R16), (F8, F9)
+	ADD R2<<2, R5, R16
+	FLDPQ 32(R16), (F10, F11)
 	WORD $0x4e28d400 // fadd v0, v0, v8
 	WORD $0x4e29d421 // fadd v1, v1, v9
 	WORD $0x4e2ad442 // fadd v2, v2, v10
@@ -882,32 +930,32 @@ skip35:
 	WORD $0x4e2ad4c6 // fadd v6, v6, v10
 	WORD $0x4e2bd4e7 // fadd v7, v7, v11
 
-skip39:
+skip42:
 	MOVD add+16(FP), R5
 	CMP $0, R5
-	BEQ skip40
+	BEQ skip43
 	ADD R2<<2, R5, R5
-	ADD R3<<2, R5, R15
-	FLDPQ 0(R15), (F8, F9)
+	ADD R3<<2, R5, R16
+	FLDPQ 0(R16), (F8, F9)
 	WORD $0x4e28d400 // fadd v0, v0, v8
 	WORD $0x4e29d421 // fadd v1, v1, v9
-	ADD R3<<2, R5, R15
-	FLDPQ 32(R15), (F8, F9)
+	ADD R3<<2, R5, R16
+	FLDPQ 32(R16), (F8, F9)
 	WORD $0x4e28d442 // fadd v2, v2, v8
 	WORD $0x4e29d463 // fadd v3, v3, v9
-	ADD R4<<2, R5, R15
-	FLDPQ 0(R15), (F8, F9)
+	ADD R4<<2, R5, R16
+	FLDPQ 0(R16), (F8, F9)
 	WORD $0x4e28d484 // fadd v4, v4, v8
 	WORD $0x4e29d4a5 // fadd v5, v5, v9
-	ADD R4<<2, R5, R15
-	FLDPQ 32(R15), (F8, F9)
+	ADD R4<<2, R5, R16
+	FLDPQ 32(R16), (F8, F9)
 	WORD $0x4e28d4c6 // fadd v6, v6, v8
 	WORD $0x4e29d4e7 // fadd v7, v7, v9
 
-skip40:
+skip43:
 	MOVD relu+32(FP), R5
 	CMP $0, R5
-	BEQ skip41
+	BEQ skip44
 	WORD $0x6e281d08 // eor v8, v8, v8
 	WORD $0x6e291d29 // eor v9, v9, v9
 	WORD $0x4e28f400 // fmax v0, v0, v8
@@ -919,174 +967,190 @@ skip40:
 	WORD $0x4e28f4c6 // fmax v6, v6, v8
 	WORD $0x4e29f4e7 // fmax v7, v7, v9
 
-skip41:
+skip44:
 	MOVD gate+24(FP), R5
 	CMP $0, R5
-	BEQ skip42
+	BEQ skip45
 	WORD $0x6e281d08 // eor v8, v8, v8
 	WORD $0x6e291d29 // eor v9, v9, v9
 	ADD R2<<2, R5, R5
-	ADD R3<<2, R5, R15
-	FLDPQ 0(R15), (F10, F11)
+	ADD R3<<2, R5, R16
+	FLDPQ 0(R16), (F10, F11)
 	WORD $0x6e2ae50a // fcmge v10, v8, v10
 	WORD $0x6e2be52b // fcmge v11, v9, v11
 	WORD $0x4e6a1c00 // bic v0, v0, v10
 	WORD $0x4e6b1c21 // bic v1, v1, v11
-	ADD R3<<2, R5, R15
-	FLDPQ 32(R15), (F10, F11)
+	ADD R3<<2, R5, R16
+	FLDPQ 32(R16), (F10, F11)
 	WORD $0x6e2ae50a // fcmge v10, v8, v10
 	WORD $0x6e2be52b // fcmge v11, v9, v11
 	WORD $0x4e6a1c42 // bic v2, v2, v10
 	WORD $0x4e6b1c63 // bic v3, v3, v11
-	ADD R4<<2, R5, R15
-	FLDPQ 0(R15), (F10, F11)
+	ADD R4<<2, R5, R16
+	FLDPQ 0(R16), (F10, F11)
 	WORD $0x6e2ae50a // fcmge v10, v8, v10
 	WORD $0x6e2be52b // fcmge v11, v9, v11
 	WORD $0x4e6a1c84 // bic v4, v4, v10
 	WORD $0x4e6b1ca5 // bic v5, v5, v11
-	ADD R4<<2, R5, R15
-	FLDPQ 32(R15), (F10, F11)
+	ADD R4<<2, R5, R16
+	FLDPQ 32(R16), (F10, F11)
 	WORD $0x6e2ae50a // fcmge v10, v8, v10
 	WORD $0x6e2be52b // fcmge v11, v9, v11
 	WORD $0x4e6a1cc6 // bic v6, v6, v10
 	WORD $0x4e6b1ce7 // bic v7, v7, v11
 
-skip42:
+skip45:
 	MOVD dst+0(FP), R5
 	ADD R2<<2, R5, R5
-	ADD R3<<2, R5, R15
-	FSTPQ (F0, F1), 0(R15)
-	ADD R3<<2, R5, R15
-	FSTPQ (F2, F3), 32(R15)
-	ADD R4<<2, R5, R15
-	FSTPQ (F4, F5), 0(R15)
-	ADD R4<<2, R5, R15
-	FSTPQ (F6, F7), 32(R15)
+	ADD R3<<2, R5, R16
+	FSTPQ (F0, F1), 0(R16)
+	ADD R3<<2, R5, R16
+	FSTPQ (F2, F3), 32(R16)
+	ADD R4<<2, R5, R16
+	FSTPQ (F4, F5), 0(R16)
+	ADD R4<<2, R5, R16
+	FSTPQ (F6, F7), 32(R16)
 	ADD $16, R2, R2
 	MOVD cols+56(FP), R3
 	CMP R3, R2
-	BLT loop31
+	BLT loop33
 	ADD $2, R1, R1
-	B tile29
+	B tile31
 
-done30:
+done32:
 
-tile43:
+tile46:
 	ADD $1, R1, R2
 	MOVD n+48(FP), R3
 	CMP R3, R2
-	BGT done44
+	BGT done47
 	MOVD $0, R2
 
-loop45:
+loop48:
 	WORD $0x6e201c00 // eor v0, v0, v0
 	WORD $0x6e211c21 // eor v1, v1, v1
 	WORD $0x6e221c42 // eor v2, v2, v2
 	WORD $0x6e231c63 // eor v3, v3, v3
 	MOVD to+40(FP), R4
-	ADD R1<<3, R4, R15
-	MOVD 0(R15), R3
+	ADD R1<<3, R4, R16
+	MOVD 0(R16), R3
 	MOVD dst+0(FP), R4
 	CMP $0, R4
-	BEQ skip46
+	BEQ skip49
 	ADD R2<<2, R4, R4
-	ADD R3<<2, R4, R15
-	PRFM 0(R15), PLDL1KEEP
+	ADD R3<<2, R4, R16
+	PRFM 0(R16), PLDL1KEEP
 
-skip46:
+skip49:
 	MOVD add+16(FP), R4
 	CMP $0, R4
-	BEQ skip47
+	BEQ skip50
 	ADD R2<<2, R4, R4
-	ADD R3<<2, R4, R15
-	PRFM 0(R15), PLDL1KEEP
+	ADD R3<<2, R4, R16
+	PRFM 0(R16), PLDL1KEEP
 
-skip47:
+skip50:
 	MOVD gate+24(FP), R4
 	CMP $0, R4
-	BEQ skip48
+	BEQ skip51
 	ADD R2<<2, R4, R4
-	ADD R3<<2, R4, R15
-	PRFM 0(R15), PLDL1KEEP
+	ADD R3<<2, R4, R16
+	PRFM 0(R16), PLDL1KEEP
 
-skip48:
+skip51:
 	MOVD runs+104(FP), R3
 	CMP $0, R3
-	BEQ skip49
+	BEQ skip52
 	MOVD rows+72(FP), R5
-	ADD R1<<3, R5, R15
-	MOVD 0(R15), R4
-	MOVD a+64(FP), R5
-	ADD R4<<2, R5, R4
-	MOVD aStep+80(FP), R5
-	MOVD bStep+96(FP), R6
-	ADD R6<<0, R6, R6
-	ADD R6<<0, R6, R6
+	ADD R1<<3, R5, R16
+	MOVD 0(R16), R4
+	ADD $0, R2, R5
+	LSR $4, R5
+	ADD R1<<0, R5, R5
+	ADD $1, R5, R5
+	MOVD n+48(FP), R6
+	CMP R6, R5
+	BLT skip53
+	ADD $-1, R6, R5
 
-run50:
-	MOVD b+88(FP), R7
-	ADD R2<<2, R7, R7
-	MOVD 16(R3), R8
-	ADD R8<<2, R7, R7
-	MOVD 0(R3), R8
-	MOVD 8(R3), R9
+skip53:
+	MOVD rows+72(FP), R7
+	ADD R5<<3, R7, R16
+	MOVD 0(R16), R5
+	MOVD a+64(FP), R6
+	ADD R4<<2, R6, R4
+	ADD R5<<2, R6, R5
+	MOVD aStep+80(FP), R6
+	MOVD bStep+96(FP), R7
+	ADD R7<<0, R7, R7
+	ADD R7<<0, R7, R7
 
-term51:
-	ADD R6<<3, R7, R15
-	PRFM 0(R15), PLDL1KEEP
-	FLDPQ 0(R7), (F4, F5)
-	FLDPQ 32(R7), (F6, F7)
-	FMOVS (R4)(R8<<2), F8
+run54:
+	MOVD b+88(FP), R8
+	ADD R2<<2, R8, R8
+	MOVD 16(R3), R9
+	ADD R9<<2, R8, R8
+	MOVD 0(R3), R9
+	MOVD 8(R3), R10
+
+term55:
+	ADD R7<<3, R8, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R9<<2, R5, R16
+	PRFM 0(R16), PLDL1KEEP
+	FLDPQ 0(R8), (F4, F5)
+	FLDPQ 32(R8), (F6, F7)
+	FMOVS (R4)(R9<<2), F8
 	WORD $0x4f881080 // fmla by lane 0 v0, v4, v8
 	WORD $0x4f8810a1 // fmla by lane 0 v1, v5, v8
 	WORD $0x4f8810c2 // fmla by lane 0 v2, v6, v8
 	WORD $0x4f8810e3 // fmla by lane 0 v3, v7, v8
-	ADD R6<<0, R7, R7
-	ADD R5<<0, R8, R8
-	CMP R9, R8
-	BLT term51
+	ADD R7<<0, R8, R8
+	ADD R6<<0, R9, R9
+	CMP R10, R9
+	BLT term55
 	ADD $24, R3, R3
-	MOVD last+112(FP), R7
-	CMP R7, R3
-	BGT skip52
-	B run50
+	MOVD last+112(FP), R8
+	CMP R8, R3
+	BGT skip56
+	B run54
+
+skip56:
 
 skip52:
-
-skip49:
 	MOVD to+40(FP), R4
-	ADD R1<<3, R4, R15
-	MOVD 0(R15), R3
+	ADD R1<<3, R4, R16
+	MOVD 0(R16), R3
 	MOVD bias+8(FP), R4
 	CMP $0, R4
-	BEQ skip53
-	ADD R2<<2, R4, R15
-	FLDPQ 0(R15), (F4, F5)
-	ADD R2<<2, R4, R15
-	FLDPQ 32(R15), (F6, F7)
+	BEQ skip57
+	ADD R2<<2, R4, R16
+	FLDPQ 0(R16), (F4, F5)
+	ADD R2<<2, R4, R16
+	FLDPQ 32(R16), (F6, F7)
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	WORD $0x4e25d421 // fadd v1, v1, v5
 	WORD $0x4e26d442 // fadd v2, v2, v6
 	WORD $0x4e27d463 // fadd v3, v3, v7
 
-skip53:
+skip57:
 	MOVD add+16(FP), R4
 	CMP $0, R4
-	BEQ skip54
+	BEQ skip58
 	ADD R2<<2, R4, R4
-	ADD R3<<2, R4, R15
-	FLDPQ 0(R15), (F4, F5)
+	ADD R3<<2, R4, R16
+	FLDPQ 0(R16), (F4, F5)
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	WORD $0x4e25d421 // fadd v1, v1, v5
-	ADD R3<<2, R4, R15
-	FLDPQ 32(R15), (F4, F5)
+	ADD R3<<2, R4, R16
+	FLDPQ 32(R16), (F4, F5)
 	WORD $0x4e24d442 // fadd v2, v2, v4
 	WORD $0x4e25d463 // fadd v3, v3, v5
 
-skip54:
+skip58:
 	MOVD relu+32(FP), R4
 	CMP $0, R4
-	BEQ skip55
+	BEQ skip59
 	WORD $0x6e241c84 // eor v4, v4, v4
 	WORD $0x6e251ca5 // eor v5, v5, v5
 	WORD $0x4e24f400 // fmax v0, v0, v4
@@ -1094,41 +1158,41 @@ skip54:
 	WORD $0x4e24f442 // fmax v2, v2, v4
 	WORD $0x4e25f463 // fmax v3, v3, v5
 
-skip55:
+skip59:
 	MOVD gate+24(FP), R4
 	CMP $0, R4
-	BEQ skip56
+	BEQ skip60
 	WORD $0x6e241c84 // eor v4, v4, v4
 	WORD $0x6e251ca5 // eor v5, v5, v5
 	ADD R2<<2, R4, R4
-	ADD R3<<2, R4, R15
-	FLDPQ 0(R15), (F6, F7)
+	ADD R3<<2, R4, R16
+	FLDPQ 0(R16), (F6, F7)
 	WORD $0x6e26e486 // fcmge v6, v4, v6
 	WORD $0x6e27e4a7 // fcmge v7, v5, v7
 	WORD $0x4e661c00 // bic v0, v0, v6
 	WORD $0x4e671c21 // bic v1, v1, v7
-	ADD R3<<2, R4, R15
-	FLDPQ 32(R15), (F6, F7)
+	ADD R3<<2, R4, R16
+	FLDPQ 32(R16), (F6, F7)
 	WORD $0x6e26e486 // fcmge v6, v4, v6
 	WORD $0x6e27e4a7 // fcmge v7, v5, v7
 	WORD $0x4e661c42 // bic v2, v2, v6
 	WORD $0x4e671c63 // bic v3, v3, v7
 
-skip56:
+skip60:
 	MOVD dst+0(FP), R4
 	ADD R2<<2, R4, R4
-	ADD R3<<2, R4, R15
-	FSTPQ (F0, F1), 0(R15)
-	ADD R3<<2, R4, R15
-	FSTPQ (F2, F3), 32(R15)
+	ADD R3<<2, R4, R16
+	FSTPQ (F0, F1), 0(R16)
+	ADD R3<<2, R4, R16
+	FSTPQ (F2, F3), 32(R16)
 	ADD $16, R2, R2
 	MOVD cols+56(FP), R3
 	CMP R3, R2
-	BLT loop45
+	BLT loop48
 	ADD $1, R1, R1
-	B tile43
+	B tile46
 
-done44:
+done47:
 	RET
 
 // func finishVector(dst, bias, add, gate *float32, relu int, to *int, n, cols int, src *float32, pitch int)
@@ -1138,27 +1202,27 @@ TEXT ·finishVector(SB), NOSPLIT, $0-80
 
 loop1:
 	MOVD to+40(FP), R4
-	ADD R2<<3, R4, R15
-	MOVD 0(R15), R3
+	ADD R2<<3, R4, R16
+	MOVD 0(R16), R3
 	CMP $0, R3
 	BLT skip2
 	MOVD $0, R4
 
 loop3:
-	ADD R4<<2, R1, R15
-	FLDPQ 0(R15), (F0, F1)
-	ADD R4<<2, R1, R15
-	FLDPQ 32(R15), (F2, F3)
+	ADD R4<<2, R1, R16
+	FLDPQ 0(R16), (F0, F1)
+	ADD R4<<2, R1, R16
+	FLDPQ 32(R16), (F2, F3)
 	MOVD to+40(FP), R6
-	ADD R2<<3, R6, R15
-	MOVD 0(R15), R5
+	ADD R2<<3, R6, R16
+	MOVD 0(R16), R5
 	MOVD bias+8(FP), R6
 	CMP $0, R6
 	BEQ skip4
-	ADD R4<<2, R6, R15
-	FLDPQ 0(R15), (F4, F5)
-	ADD R4<<2, R6, R15
-	FLDPQ 32(R15), (F6, F7)
+	ADD R4<<2, R6, R16
+	FLDPQ 0(R16), (F4, F5)
+	ADD R4<<2, R6, R16
+	FLDPQ 32(R16), (F6, F7)
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	WORD $0x4e25d421 // fadd v1, v1, v5
 	WORD $0x4e26d442 // fadd v2, v2, v6
@@ -1169,12 +1233,12 @@ skip4:
 	CMP $0, R6
 	BEQ skip5
 	ADD R4<<2, R6, R6
-	ADD R5<<2, R6, R15
-	FLDPQ 0(R15), (F4, F5)
+	ADD R5<<2, R6, R16
+	FLDPQ 0(R16), (F4, F5)
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	WORD $0x4e25d421 // fadd v1, v1, v5
-	ADD R5<<2, R6, R15
-	FLDPQ 32(R15), (F4, F5)
+	ADD R5<<2, R6, R16
+	FLDPQ 32(R16), (F4, F5)
 	WORD $0x4e24d442 // fadd v2, v2, v4
 	WORD $0x4e25d463 // fadd v3, v3, v5
 
@@ -1196,14 +1260,14 @@ skip6:
 	WORD $0x6e241c84 // eor v4, v4, v4
 	WORD $0x6e251ca5 // eor v5, v5, v5
 	ADD R4<<2, R6, R6
-	ADD R5<<2, R6, R15
-	FLDPQ 0(R15), (F6, F7)
+	ADD R5<<2, R6, R16
+	FLDPQ 0(R16), (F6, F7)
 	WORD $0x6e26e486 // fcmge v6, v4, v6
 	WORD $0x6e27e4a7 // fcmge v7, v5, v7
 	WORD $0x4e661c00 // bic v0, v0, v6
 	WORD $0x4e671c21 // bic v1, v1, v7
-	ADD R5<<2, R6, R15
-	FLDPQ 32(R15), (F6, F7)
+	ADD R5<<2, R6, R16
+	FLDPQ 32(R16), (F6, F7)
 	WORD $0x6e26e486 // fcmge v6, v4, v6
 	WORD $0x6e27e4a7 // fcmge v7, v5, v7
 	WORD $0x4e661c42 // bic v2, v2, v6
@@ -1212,10 +1276,10 @@ skip6:
 skip7:
 	MOVD dst+0(FP), R6
 	ADD R4<<2, R6, R6
-	ADD R5<<2, R6, R15
-	FSTPQ (F0, F1), 0(R15)
-	ADD R5<<2, R6, R15
-	FSTPQ (F2, F3), 32(R15)
+	ADD R5<<2, R6, R16
+	FSTPQ (F0, F1), 0(R16)
+	ADD R5<<2, R6, R16
+	FSTPQ (F2, F3), 32(R16)
 	ADD $16, R4, R4
 	MOVD cols+56(FP), R5
 	CMP R5, R4
@@ -1239,30 +1303,44 @@ TEXT ·gatherRowsVector(SB), NOSPLIT, $0-48
 
 loop1:
 	MOVD from+24(FP), R4
-	ADD R2<<3, R4, R15
-	MOVD 0(R15), R3
+	ADD R2<<3, R4, R16
+	MOVD 0(R16), R3
 	CMP $0, R3
 	BLT skip3
 	MOVD src+16(FP), R4
 	ADD R3<<2, R4, R4
-	MOVD cols+40(FP), R5
-	ADD $-8, R5, R5
-	MOVD $0, R6
+	ADD $4, R2, R5
+	MOVD n+32(FP), R6
+	CMP R6, R5
+	BLT skip4
+	ADD $-1, R6, R5
 
-loop4:
-	CMP R5, R6
-	BLT skip5
-	ADD $0, R5, R6
-
-skip5:
-	ADD R6<<2, R4, R15
-	FLDPQ 0(R15), (F2, F3)
-	ADD R6<<2, R1, R15
-	FSTPQ (F2, F3), 0(R15)
-	ADD $8, R6, R6
+skip4:
+	MOVD from+24(FP), R7
+	ADD R5<<3, R7, R16
+	MOVD 0(R16), R5
+	MOVD src+16(FP), R6
+	ADD R5<<2, R6, R6
 	MOVD cols+40(FP), R7
-	CMP R7, R6
-	BLT loop4
+	ADD $-8, R7, R7
+	MOVD $0, R8
+
+loop5:
+	CMP R7, R8
+	BLT skip6
+	ADD $0, R7, R8
+
+skip6:
+	ADD R8<<2, R6, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R8<<2, R4, R16
+	FLDPQ 0(R16), (F2, F3)
+	ADD R8<<2, R1, R16
+	FSTPQ (F2, F3), 0(R16)
+	ADD $8, R8, R8
+	MOVD cols+40(FP), R9
+	CMP R9, R8
+	BLT loop5
 	B done2
 
 skip3:
@@ -1270,18 +1348,18 @@ skip3:
 	ADD $-8, R4, R4
 	MOVD $0, R5
 
-loop6:
+loop7:
 	CMP R4, R5
-	BLT skip7
+	BLT skip8
 	ADD $0, R4, R5
 
-skip7:
-	ADD R5<<2, R1, R15
-	FSTPQ (F0, F1), 0(R15)
+skip8:
+	ADD R5<<2, R1, R16
+	FSTPQ (F0, F1), 0(R16)
 	ADD $8, R5, R5
 	MOVD cols+40(FP), R6
 	CMP R6, R5
-	BLT loop6
+	BLT loop7
 
 done2:
 	MOVD pitch+8(FP), R4
@@ -3853,10 +3931,10 @@ loop2:
 
 loop3:
 	MOVD taps+16(FP), R9
-	ADD R7<<3, R9, R15
-	MOVD 0(R15), R8
-	ADD R8<<2, R6, R15
-	FLDPQ 0(R15), (F4, F5)
+	ADD R7<<3, R9, R16
+	MOVD 0(R16), R8
+	ADD R8<<2, R6, R16
+	FLDPQ 0(R16), (F4, F5)
 	WORD $0x4e24f400 // fmax v0, v0, v4
 	WORD $0x4e25f421 // fmax v1, v1, v5
 	WORD $0x4e24e486 // fcmeq v6, v4, v4
@@ -3871,8 +3949,8 @@ loop3:
 	BLT loop3
 	WORD $0x4ea21c00 // orr v0, v0, v2
 	WORD $0x4ea31c21 // orr v1, v1, v3
-	ADD R4<<2, R1, R15
-	FSTPQ (F0, F1), 0(R15)
+	ADD R4<<2, R1, R16
+	FSTPQ (F0, F1), 0(R16)
 	ADD $8, R4, R4
 	MOVD cols+56(FP), R5
 	CMP R5, R4
@@ -3907,10 +3985,10 @@ loop2:
 
 loop3:
 	MOVD taps+24(FP), R9
-	ADD R7<<3, R9, R15
-	MOVD 0(R15), R8
-	ADD R8<<2, R6, R15
-	FLDPQ 0(R15), (F4, F5)
+	ADD R7<<3, R9, R16
+	MOVD 0(R16), R8
+	ADD R8<<2, R6, R16
+	FLDPQ 0(R16), (F4, F5)
 	WORD $0x4e24f400 // fmax v0, v0, v4
 	WORD $0x4e25f421 // fmax v1, v1, v5
 	WORD $0x4e24e486 // fcmeq v6, v4, v4
@@ -3929,28 +4007,28 @@ loop3:
 	ADD R5<<2, R6, R6
 	MOVD dst+0(FP), R7
 	ADD R5<<2, R7, R7
-	ADD R4<<2, R1, R15
-	FLDPQ 0(R15), (F2, F3)
+	ADD R4<<2, R1, R16
+	FLDPQ 0(R16), (F2, F3)
 	MOVD $0, R8
 
 loop4:
 	MOVD taps+24(FP), R10
-	ADD R8<<3, R10, R15
-	MOVD 0(R15), R9
-	ADD R9<<2, R6, R15
-	FLDPQ 0(R15), (F4, F5)
+	ADD R8<<3, R10, R16
+	MOVD 0(R16), R9
+	ADD R9<<2, R6, R16
+	FLDPQ 0(R16), (F4, F5)
 	WORD $0x4e20e486 // fcmeq v6, v4, v0
 	WORD $0x4e21e4a7 // fcmeq v7, v5, v1
 	WORD $0x4e261c48 // and v8, v2, v6
 	WORD $0x4e271c69 // and v9, v3, v7
 	WORD $0x4e661c42 // bic v2, v2, v6
 	WORD $0x4e671c63 // bic v3, v3, v7
-	ADD R9<<2, R7, R15
-	FLDPQ 0(R15), (F10, F11)
+	ADD R9<<2, R7, R16
+	FLDPQ 0(R16), (F10, F11)
 	WORD $0x4e2ad508 // fadd v8, v8, v10
 	WORD $0x4e2bd529 // fadd v9, v9, v11
-	ADD R9<<2, R7, R15
-	FSTPQ (F8, F9), 0(R15)
+	ADD R9<<2, R7, R16
+	FSTPQ (F8, F9), 0(R16)
 	ADD $1, R8, R8
 	MOVD n+32(FP), R9
 	CMP R9, R8
@@ -3987,28 +4065,28 @@ loop1:
 	MOVD $0, R9
 
 loop2:
-	ADD R9<<2, R2, R15
-	FLDPQ 0(R15), (F2, F3)
-	ADD R9<<2, R6, R15
-	FLDPQ 0(R15), (F4, F5)
-	ADD R9<<2, R4, R15
-	FLDPQ 0(R15), (F6, F7)
+	ADD R9<<2, R2, R16
+	FLDPQ 0(R16), (F2, F3)
+	ADD R9<<2, R6, R16
+	FLDPQ 0(R16), (F4, F5)
+	ADD R9<<2, R4, R16
+	FLDPQ 0(R16), (F6, F7)
 	WORD $0x4ea6d442 // fsub v2, v2, v6
 	WORD $0x4ea7d463 // fsub v3, v3, v7
-	ADD R9<<2, R5, R15
-	FLDPQ 0(R15), (F6, F7)
+	ADD R9<<2, R5, R16
+	FLDPQ 0(R16), (F6, F7)
 	WORD $0x4e26cc44 // fmla v4, v2, v6
 	WORD $0x4e27cc65 // fmla v5, v3, v7
-	ADD R9<<2, R3, R15
-	FLDPQ 0(R15), (F8, F9)
-	ADD R9<<2, R7, R15
-	FLDPQ 0(R15), (F10, F11)
+	ADD R9<<2, R3, R16
+	FLDPQ 0(R16), (F8, F9)
+	ADD R9<<2, R7, R16
+	FLDPQ 0(R16), (F10, F11)
 	WORD $0x4e2acd04 // fmla v4, v8, v10
 	WORD $0x4e2bcd25 // fmla v5, v9, v11
 	WORD $0x4e20f484 // fmax v4, v4, v0
 	WORD $0x4e21f4a5 // fmax v5, v5, v1
-	ADD R9<<2, R1, R15
-	FSTPQ (F4, F5), 0(R15)
+	ADD R9<<2, R1, R16
+	FSTPQ (F4, F5), 0(R16)
 	ADD $8, R9, R9
 	MOVD cols+80(FP), R10
 	CMP R10, R9
@@ -4026,59 +4104,69 @@ loop2:
 // func sumsVector(sums, products *float32, x, y, center, shift *float32, positions, channels, cols int)
 TEXT ·sumsVector(SB), NOSPLIT, $0-72
 	MOVD channels+56(FP), R1
-	MOVD $0, R2
+	MOVD positions+48(FP), R2
+	MUL R1, R2
+	MOVD x+16(FP), R3
+	ADD R2<<2, R3, R3
+	MOVD y+24(FP), R4
+	ADD R2<<2, R4, R4
+	MOVD $0, R5
 
 loop1:
-	MOVD center+32(FP), R3
-	ADD R2<<2, R3, R15
-	FLDPQ 0(R15), (F0, F1)
-	MOVD shift+40(FP), R4
-	ADD R2<<2, R4, R15
-	FLDPQ 0(R15), (F2, F3)
-	MOVD x+16(FP), R5
-	ADD R2<<2, R5, R5
-	MOVD y+24(FP), R6
-	ADD R2<<2, R6, R6
+	MOVD center+32(FP), R6
+	ADD R5<<2, R6, R16
+	FLDPQ 0(R16), (F0, F1)
+	MOVD shift+40(FP), R7
+	ADD R5<<2, R7, R16
+	FLDPQ 0(R16), (F2, F3)
+	MOVD x+16(FP), R8
+	ADD R5<<2, R8, R8
+	MOVD y+24(FP), R9
+	ADD R5<<2, R9, R9
 	WORD $0x6e241c84 // eor v4, v4, v4
 	WORD $0x6e251ca5 // eor v5, v5, v5
 	WORD $0x6e261cc6 // eor v6, v6, v6
 	WORD $0x6e271ce7 // eor v7, v7, v7
-	MOVD $0, R7
+	MOVD $0, R10
 
 loop2:
-	FLDPQ 0(R6), (F8, F9)
+	FLDPQ 0(R9), (F8, F9)
 	WORD $0x4ea2d50a // fsub v10, v8, v2
 	WORD $0x4ea3d52b // fsub v11, v9, v3
 	WORD $0x4e2ad484 // fadd v4, v4, v10
 	WORD $0x4e2bd4a5 // fadd v5, v5, v11
-	FLDPQ 0(R5), (F12, F13)
+	FLDPQ 0(R8), (F12, F13)
 	WORD $0x4ea0d58e // fsub v14, v12, v0
 	WORD $0x4ea1d5af // fsub v15, v13, v1
 	WORD $0x4e2ecd46 // fmla v6, v10, v14
 	WORD $0x4e2fcd67 // fmla v7, v11, v15
-	ADD R1<<2, R5, R5
-	ADD R1<<2, R6, R6
-	ADD $1, R7, R7
-	MOVD positions+48(FP), R8
-	CMP R8, R7
+	PRFM 0(R3), PLDL1KEEP
+	ADD $32, R3, R3
+	PRFM 0(R4), PLDL1KEEP
+	ADD $32, R4, R4
+	ADD R1<<2, R8, R8
+	ADD R1<<2, R9, R9
+	ADD $1, R10, R10
+	MOVD positions+48(FP), R11
+	CMP R11, R10
 	BLT loop2
-	MOVD sums+0(FP), R7
-	ADD R2<<2, R7, R15
-	FLDPQ 0(R15), (F8, F9)
+	MOVD sums+0(FP), R10
+	ADD R5<<2, R10, R16
+	FLDPQ 0(R16), (F8, F9)
 	WORD $0x4e28d484 // fadd v4, v4, v8
 	WORD $0x4e29d4a5 // fadd v5, v5, v9
-	ADD R2<<2, R7, R15
-	FSTPQ (F4, F5), 0(R15)
-	MOVD products+8(FP), R8
-	ADD R2<<2, R8, R15
-	FLDPQ 0(R15), (F8, F9)
+	ADD R5<<2, R10, R16
+	FSTPQ (F4, F5), 0(R16)
+	MOVD products+8(FP), R11
+	ADD R5<<2, R11, R16
+	FLDPQ 0(R16), (F8, F9)
 	WORD $0x4e28d4c6 // fadd v6, v6, v8
 	WORD $0x4e29d4e7 // fadd v7, v7, v9
-	ADD R2<<2, R8, R15
-	FSTPQ (F6, F7), 0(R15)
-	ADD $8, R2, R2
-	MOVD cols+64(FP), R3
-	CMP R3, R2
+	ADD R5<<2, R11, R16
+	FSTPQ (F6, F7), 0(R16)
+	ADD $8, R5, R5
+	MOVD cols+64(FP), R6
+	CMP R6, R5
 	BLT loop1
 	RET
 
@@ -4194,14 +4282,14 @@ TEXT ·addVector(SB), NOSPLIT, $0-32
 	MOVD $0, R4
 
 loop1:
-	ADD R4<<2, R3, R15
-	FLDPQ 0(R15), (F2, F3)
-	ADD R4<<2, R2, R15
-	FLDPQ 0(R15), (F4, F5)
+	ADD R4<<2, R3, R16
+	FLDPQ 0(R16), (F2, F3)
+	ADD R4<<2, R2, R16
+	FLDPQ 0(R16), (F4, F5)
 	WORD $0x4e22d482 // fadd v2, v4, v2
 	WORD $0x4e23d4a3 // fadd v3, v5, v3
-	ADD R4<<2, R1, R15
-	FSTPQ (F2, F3), 0(R15)
+	ADD R4<<2, R1, R16
+	FSTPQ (F2, F3), 0(R16)
 	ADD $8, R4, R4
 	MOVD n+24(FP), R5
 	CMP R5, R4
@@ -4218,14 +4306,14 @@ TEXT ·timesVector(SB), NOSPLIT, $0-32
 	MOVD $0, R4
 
 loop1:
-	ADD R4<<2, R3, R15
-	FLDPQ 0(R15), (F2, F3)
-	ADD R4<<2, R2, R15
-	FLDPQ 0(R15), (F4, F5)
+	ADD R4<<2, R3, R16
+	FLDPQ 0(R16), (F2, F3)
+	ADD R4<<2, R2, R16
+	FLDPQ 0(R16), (F4, F5)
 	WORD $0x6e22dc82 // fmul v2, v4, v2
 	WORD $0x6e23dca3 // fmul v3, v5, v3
-	ADD R4<<2, R1, R15
-	FSTPQ (F2, F3), 0(R15)
+	ADD R4<<2, R1, R16
+	FSTPQ (F2, F3), 0(R16)
 	ADD $8, R4, R4
 	MOVD n+24(FP), R5
 	CMP R5, R4
@@ -4242,16 +4330,16 @@ TEXT ·keepPositiveVector(SB), NOSPLIT, $0-32
 	MOVD $0, R4
 
 loop1:
-	ADD R4<<2, R3, R15
-	FLDPQ 0(R15), (F2, F3)
-	ADD R4<<2, R2, R15
-	FLDPQ 0(R15), (F4, F5)
+	ADD R4<<2, R3, R16
+	FLDPQ 0(R16), (F2, F3)
+	ADD R4<<2, R2, R16
+	FLDPQ 0(R16), (F4, F5)
 	WORD $0x6e24e404 // fcmge v4, v0, v4
 	WORD $0x6e25e425 // fcmge v5, v1, v5
 	WORD $0x4e641c42 // bic v2, v2, v4
 	WORD $0x4e651c63 // bic v3, v3, v5
-	ADD R4<<2, R1, R15
-	FSTPQ (F2, F3), 0(R15)
+	ADD R4<<2, R1, R16
+	FSTPQ (F2, F3), 0(R16)
 	ADD $8, R4, R4
 	MOVD n+24(FP), R5
 	CMP R5, R4
@@ -4268,12 +4356,12 @@ TEXT ·scaleVector(SB), NOSPLIT, $0-32
 	MOVD $0, R3
 
 loop1:
-	ADD R3<<2, R2, R15
-	FLDPQ 0(R15), (F2, F3)
+	ADD R3<<2, R2, R16
+	FLDPQ 0(R16), (F2, F3)
 	WORD $0x6e22dc04 // fmul v4, v0, v2
 	WORD $0x6e23dc25 // fmul v5, v1, v3
-	ADD R3<<2, R1, R15
-	FSTPQ (F4, F5), 0(R15)
+	ADD R3<<2, R1, R16
+	FSTPQ (F4, F5), 0(R16)
 	ADD $8, R3, R3
 	MOVD n+24(FP), R4
 	CMP R4, R3
@@ -4288,8 +4376,8 @@ TEXT ·squaresVector(SB), NOSPLIT, $0-24
 	MOVD $0, R2
 
 loop1:
-	ADD R2<<2, R1, R15
-	FLDPQ 0(R15), (F2, F3)
+	ADD R2<<2, R1, R16
+	FLDPQ 0(R16), (F2, F3)
 	WORD $0x4e22cc40 // fmla v0, v2, v2
 	WORD $0x4e23cc61 // fmla v1, v3, v3
 	ADD $8, R2, R2
@@ -4310,15 +4398,15 @@ TEXT ·nonzeroVector(SB), NOSPLIT, $0-24
 	MOVD $0, R3
 
 loop2:
-	ADD R3<<2, R1, R15
-	FLDPQ 0(R15), (F2, F3)
+	ADD R3<<2, R1, R16
+	FLDPQ 0(R16), (F2, F3)
 	WORD $0x4e221c04 // and v4, v0, v2
 	WORD $0x4e231c25 // and v5, v1, v3
 	VORR V5.B16, V4.B16, V4.B16
-	VMOV V4.D[0], R15
-	CBNZ R15, done1
-	VMOV V4.D[1], R15
-	CBNZ R15, done1
+	VMOV V4.D[0], R16
+	CBNZ R16, done1
+	VMOV V4.D[1], R16
+	CBNZ R16, done1
 	ADD $8, R3, R3
 	MOVD n+8(FP), R4
 	CMP R4, R3
@@ -4352,16 +4440,16 @@ TEXT ·sgdVector(SB), NOSPLIT, $0-48
 	MOVD $0, R4
 
 loop1:
-	ADD R4<<2, R1, R15
-	FLDPQ 0(R15), (F10, F11)
-	ADD R4<<2, R2, R15
-	FLDPQ 0(R15), (F12, F13)
+	ADD R4<<2, R1, R16
+	FLDPQ 0(R16), (F10, F11)
+	ADD R4<<2, R2, R16
+	FLDPQ 0(R16), (F12, F13)
 	WORD $0x6e2add0e // fmul v14, v8, v10
 	WORD $0x6e2bdd2f // fmul v15, v9, v11
 	WORD $0x4e2ed590 // fadd v16, v12, v14
 	WORD $0x4e2fd5b1 // fadd v17, v13, v15
-	ADD R4<<2, R3, R15
-	FLDPQ 0(R15), (F18, F19)
+	ADD R4<<2, R3, R16
+	FLDPQ 0(R16), (F18, F19)
 	WORD $0x6e32dcd2 // fmul v18, v6, v18
 	WORD $0x6e33dcf3 // fmul v19, v7, v19
 	WORD $0x4e30d654 // fadd v20, v18, v16
@@ -4372,8 +4460,8 @@ loop1:
 	WORD $0x6eb7e477 // fcmgt v23, v3, v23
 	WORD $0x4e761e94 // bic v20, v20, v22
 	WORD $0x4e771eb5 // bic v21, v21, v23
-	ADD R4<<2, R3, R15
-	FSTPQ (F20, F21), 0(R15)
+	ADD R4<<2, R3, R16
+	FSTPQ (F20, F21), 0(R16)
 	WORD $0x6e34dc96 // fmul v22, v4, v20
 	WORD $0x6e35dcb7 // fmul v23, v5, v21
 	WORD $0x4eb6d558 // fsub v24, v10, v22
@@ -4384,8 +4472,8 @@ loop1:
 	WORD $0x6ebbe47b // fcmgt v27, v3, v27
 	WORD $0x4e7a1f18 // bic v24, v24, v26
 	WORD $0x4e7b1f39 // bic v25, v25, v27
-	ADD R4<<2, R1, R15
-	FSTPQ (F24, F25), 0(R15)
+	ADD R4<<2, R1, R16
+	FSTPQ (F24, F25), 0(R16)
 	ADD $8, R4, R4
 	MOVD n+24(FP), R5
 	CMP R5, R4
@@ -4428,14 +4516,14 @@ TEXT ·adamVector(SB), NOSPLIT, $0-72
 	MOVD $0, R5
 
 loop1:
-	ADD R5<<2, R2, R15
-	FLDPQ 0(R15), (F18, F19)
-	ADD R5<<2, R3, R15
-	FLDPQ 0(R15), (F20, F21)
+	ADD R5<<2, R2, R16
+	FLDPQ 0(R16), (F18, F19)
+	ADD R5<<2, R3, R16
+	FLDPQ 0(R16), (F20, F21)
 	WORD $0x6e34dc94 // fmul v20, v4, v20
 	WORD $0x6e35dcb5 // fmul v21, v5, v21
-	ADD R5<<2, R4, R15
-	FLDPQ 0(R15), (F22, F23)
+	ADD R5<<2, R4, R16
+	FLDPQ 0(R16), (F22, F23)
 	WORD $0x6e36dd16 // fmul v22, v8, v22
 	WORD $0x6e37dd37 // fmul v23, v9, v23
 	WORD $0x6e32dcd8 // fmul v24, v6, v18
@@ -4454,16 +4542,16 @@ loop1:
 	WORD $0x6eb9e479 // fcmgt v25, v3, v25
 	WORD $0x4e781e94 // bic v20, v20, v24
 	WORD $0x4e791eb5 // bic v21, v21, v25
-	ADD R5<<2, R3, R15
-	FSTPQ (F20, F21), 0(R15)
+	ADD R5<<2, R3, R16
+	FSTPQ (F20, F21), 0(R16)
 	WORD $0x4e201ed8 // and v24, v22, v0
 	WORD $0x4e211ef9 // and v25, v23, v1
 	WORD $0x6eb8e458 // fcmgt v24, v2, v24
 	WORD $0x6eb9e479 // fcmgt v25, v3, v25
 	WORD $0x4e781ed6 // bic v22, v22, v24
 	WORD $0x4e791ef7 // bic v23, v23, v25
-	ADD R5<<2, R4, R15
-	FSTPQ (F22, F23), 0(R15)
+	ADD R5<<2, R4, R16
+	FSTPQ (F22, F23), 0(R16)
 	WORD $0x6ea1fad6 // fsqrt v22, v22
 	WORD $0x6ea1faf7 // fsqrt v23, v23
 	WORD $0x4e2ed6d6 // fadd v22, v22, v14
@@ -4472,8 +4560,8 @@ loop1:
 	WORD $0x6e35ddb5 // fmul v21, v13, v21
 	WORD $0x6e36fe94 // fdiv v20, v20, v22
 	WORD $0x6e37feb5 // fdiv v21, v21, v23
-	ADD R5<<2, R1, R15
-	FLDPQ 0(R15), (F24, F25)
+	ADD R5<<2, R1, R16
+	FLDPQ 0(R16), (F24, F25)
 	WORD $0x6e38de18 // fmul v24, v16, v24
 	WORD $0x6e39de39 // fmul v25, v17, v25
 	WORD $0x4eb4d71a // fsub v26, v24, v20
@@ -4484,8 +4572,8 @@ loop1:
 	WORD $0x6ebde47d // fcmgt v29, v3, v29
 	WORD $0x4e7c1f5a // bic v26, v26, v28
 	WORD $0x4e7d1f7b // bic v27, v27, v29
-	ADD R5<<2, R1, R15
-	FSTPQ (F26, F27), 0(R15)
+	ADD R5<<2, R1, R16
+	FSTPQ (F26, F27), 0(R16)
 	ADD $8, R5, R5
 	MOVD n+32(FP), R6
 	CMP R6, R5

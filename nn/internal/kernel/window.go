@@ -109,6 +109,9 @@ func (s *sweep) list(ws *workspace, lines span, wanted []bool) {
 	for i := range len(s.down) * len(s.across) {
 		g := group{&s.down[i/len(s.across)], &s.across[i%len(s.across)], span{first: len(rows)}}
 		for image := lines.first / s.dst.h; image*s.dst.h < lines.end; image++ {
+			if area := s.dst.h * s.dst.w; wanted != nil && !slices.Contains(wanted[image*area:][:area], true) {
+				continue
+			}
 			for _, y := range g.y.places {
 				if line := image*s.dst.h + y.dst; line < lines.first || line >= lines.end {
 					continue

@@ -1,12 +1,10 @@
 package kernel
 
-import "slices"
-
 const (
-	tilesAtOnce    = 96 // enough to repay the transform of the weights
-	channelsAtOnce = 64 // each way, in a block of transformed weights
-	sumsAtOnce     = 48 // the channels of a weight gradient that are collected together
-	leastChannels  = 32 // that repay the transforms of the images
+	tilesAtOnce                 = 96     // enough to repay the transform of the weights
+	inputsAtOnce, outputsAtOnce = 64, 64 // in a block of transformed weights
+	sumsAtOnce                  = 48     // the channels of a weight gradient that are collected together
+	leastChannels               = 32     // that repay the transforms of the images
 )
 
 // suitsWinograd reports whether Winograd's method at least halves the
@@ -16,45 +14,6 @@ func (w Window) suitsWinograd(outputs int) bool {
 	tiles := ceilDiv(w.H, tileSide) * ceilDiv(w.W, tileSide)
 	return w.Size == 3 && w.Stride == 1 && w.Pad == 1 && w.C%panel == 0 && outputs%panel == 0 &&
 		min(w.C, outputs) >= leastChannels && 2*tiles*points*points <= (3*w.H-2)*(3*w.W-2)
-}
-
-// A tile is named by its first pixel.
-type tile struct{ image, y, x int32 }
-
-// tiles lists the tiles that have a marked pixel.
-func (b *batch) tiles(marks []bool) []tile {
-	tiles := make([]tile, 0, b.n*ceilDiv(b.h, tileSide)*ceilDiv(b.w, tileSide))
-	for image := range b.n {
-		for y := 0; y < b.h; y += tileSide {
-			for x := 0; x < b.w; x += tileSide {
-				marked := marks == nil
-				for row := y; row < min(y+tileSide, b.h) && !marked; row++ {
-					marked = slices.Contains(marks[b.pixel(image, row, x):][:min(tileSide, b.w-x)], true)
-				}
-				if marked {
-					tiles = append(tiles, tile{int32(image), int32(y), int32(x)})
-				}
-			}
-		}
-	}
-	return tiles
-}
-
-// square returns the offsets of a tile's pixels, and of those within a margin
-// around it. A pixel outside the image, or not marked, has −1.
-func (b *batch) square(ws *workspace, t tile, margin int, marks []bool) []int {
-	pixels := ws.pixels[:0]
-	for y := int(t.y) - margin; y < int(t.y)+tileSide+margin; y++ {
-		line := b.pixel(int(t.image), y, 0)
-		for x := int(t.x) - margin; x < int(t.x)+tileSide+margin; x++ {
-			at := (line + x) * b.c
-			if uint(y) >= uint(b.h) || uint(x) >= uint(b.w) || marks != nil && !marks[line+x] {
-				at = -1
-			}
-			pixels = append(pixels, at)
-		}
-	}
-	return pixels
 }
 
 // A spectra holds, for each of some items, a row of channels at each of the 36 points.
@@ -69,6 +28,8 @@ func newSpectra(memory *[]float32, items, channels int) spectra {
 	return spectra{reserve(memory, points*points*point), item, point}
 }
 
+func (s spectra) at(point int) []float32 { return s.data[point*s.point:] }
+
 // transformTiles returns the spectra of some channels of the tiles, with the
 // margin that the transform takes.
 func (b *batch) transformTiles(ws *workspace, memory *[]float32, t *transform, tiles []tile, channels span) spectra {
@@ -81,17 +42,6 @@ func (b *batch) transformTiles(ws *workspace, memory *[]float32, t *transform, t
 	return s
 }
 
-// multiplyAtPoints runs a product between spectra, at each of the points.
-func multiplyAtPoints(p product, dst, a, b spectra, adding bool) {
-	for i := range points * points {
-		p.dst, p.a, p.b = dst.data[i*dst.point:], a.data[i*a.point:], b.data[i*b.point:]
-		if adding {
-			p.Add = p.dst
-		}
-		p.multiply()
-	}
-}
-
 func (c *convolution) runWinograd() {
 	tiles := c.dst.tiles(c.wanted)
 	if len(tiles) == 0 {
@@ -102,23 +52,31 @@ func (c *convolution) runWinograd() {
 	shareBlocks(1, rows, cols, len(tiles)*points*points*c.src.c*c.dst.c, func(_ int, part, outputs span) {
 		ws := workspaces.get()
 		defer workspaces.put(ws)
-		c.tileBlock(ws, tiles[part.first:part.end], outputs)
+		c.tileBlock(ws, c.dst.arrange(ws, tiles[part.first:part.end]), outputs)
 	})
 }
 
 // tileBlock computes some of the channels of some of dst's tiles. It transforms
 // the weights as it goes: kept whole, they would take four times their memory.
-func (c *convolution) tileBlock(ws *workspace, tiles []tile, channels span) {
+func (c *convolution) tileBlock(ws *workspace, tiling tiling, channels span) {
+	tiles := tiling.tiles
 	patches := c.src.transformTiles(ws, &ws.a, &lagrange, tiles, span{0, c.src.c})
-	for outputs := range channels.pieces(channelsAtOnce) {
+	for outputs := range channels.pieces(outputsAtOnce) {
 		cols, pitch := outputs.len(), pitchOf(outputs.len())
 		sums := newSpectra(&ws.spectra, len(tiles), cols)
 		ws.rows, ws.to = appendSeries(ws.rows[:0], 0, patches.item, len(tiles)), appendSeries(ws.to[:0], 0, sums.item, len(tiles))
-		for inputs := range (span{0, c.src.c}).pieces(channelsAtOnce) {
+		for inputs := range (span{0, c.src.c}).pieces(inputsAtOnce) {
 			weights := c.transformWeights(ws, inputs, outputs)
 			ws.terms.reset(1, weights.item)
 			ws.terms.add(inputs.first, 0, inputs.len())
-			multiplyAtPoints(product{rows: ws.rows, to: ws.to, terms: &ws.terms, cols: cols}, sums, patches, weights, inputs.first > 0)
+			for point := range points * points {
+				some := tiling.needing(point)
+				p := product{
+					target: target{dst: sums.at(point)}.stage(inputs.first == 0, false), a: patches.at(point), b: weights.at(point),
+					rows: ws.rows[some.first:some.end], to: ws.to[some.first:some.end], terms: &ws.terms, cols: cols,
+				}
+				p.multiply()
+			}
 		}
 		t, square := target{c.dst.data, c.Finish}.from(outputs.first), reserve(&ws.patch, tileSide*tileSide*pitch)
 		for i, tile := range tiles {
@@ -144,15 +102,20 @@ func (c *convolution) transformWeights(ws *workspace, inputs, outputs span) spec
 func (g *weightGradient) sumTiles(ws *workspace, tiles []tile, channels, outputs span) {
 	cols, pitch := outputs.len(), pitchOf(outputs.len())
 	for part := range (span{0, len(tiles)}).pieces(evenSize(max(len(tiles), 1), tilesAtOnce)) {
-		patches := g.src.transformTiles(ws, &ws.a, &lagrange, tiles[part.first:part.end], channels)
-		grads := g.dst.transformTiles(ws, &ws.b, &evaluate4, tiles[part.first:part.end], outputs)
-		ws.terms.reset(patches.item, grads.item)
-		ws.terms.add(0, 0, part.len())
+		tiling := g.dst.arrange(ws, tiles[part.first:part.end])
+		patches := g.src.transformTiles(ws, &ws.a, &lagrange, tiling.tiles, channels)
+		grads := g.dst.transformTiles(ws, &ws.b, &evaluate4, tiling.tiles, outputs)
 		for strip := range (span{0, channels.len()}).pieces(sumsAtOnce) {
 			sums, taps := newSpectra(&ws.spectra, strip.len(), cols), reserve(&ws.patch, 9*pitch)
 			clear(taps)
 			ws.rows, ws.to = appendSeries(ws.rows[:0], strip.first, 1, strip.len()), appendSeries(ws.to[:0], 0, sums.item, strip.len())
-			multiplyAtPoints(product{rows: ws.rows, to: ws.to, terms: &ws.terms, cols: cols}, sums, patches, grads, false)
+			for point := range points * points {
+				some := tiling.needing(point)
+				ws.terms.reset(patches.item, grads.item)
+				ws.terms.add(some.first*patches.item, some.first*grads.item, some.len())
+				p := product{target: target{dst: sums.at(point)}, a: patches.at(point), b: grads.at(point), rows: ws.rows, to: ws.to, terms: &ws.terms, cols: cols}
+				p.multiply()
+			}
 			for i := range strip.len() {
 				collect3.apply(ws, taps, pitch, sums.data[i*sums.item:], sums.point, cols)
 				add(ws.sums[(strip.first+i)*len(taps):][:len(taps)], taps)

@@ -14,7 +14,7 @@ var runs = map[Kind]runFunc{
 	Affine:           sure(runConv),
 	AffineInputGrad:  sure(runInputGrad),
 	AffineWeightGrad: sure(runWeightGrad),
-	AffineBiasGrad:   unary(kernel.SumRows),
+	AffineBiasGrad:   unary(func(dst, grad []float32) { kernel.SumAxis(dst, grad, len(grad)/len(dst), len(dst)) }),
 	Conv:             sure(runConv),
 	ConvInputGrad:    sure(runInputGrad),
 	ConvWeightGrad:   sure(runWeightGrad),
@@ -47,7 +47,7 @@ var runs = map[Kind]runFunc{
 
 	Add:      pairwise(kernel.Add),
 	Multiply: sure(runMultiply),
-	ReLU:     unary(kernel.ReLU),
+	ReLU:     unary(func(dst, x []float32) { kernel.Pairwise(kernel.KeepPositive, dst, x, x) }),
 	ReLUGrad: shared(kernel.KeepPositive),
 	Divide:   shared(kernel.Divide),
 	Scale:    sure(func(o *Op, dst []float32, in [][]float32) { kernel.Scale(dst, in[0], o.Factor) }),

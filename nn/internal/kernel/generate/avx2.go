@@ -21,7 +21,7 @@ func newAVX2() avx2 {
 }
 
 var (
-	gprs = [mostWords + 1]reg.GPPhysical{nil, reg.RAX, reg.RBX, reg.RCX, reg.RDX, reg.RSI, reg.RDI, reg.R8, reg.R9, reg.R10, reg.R11, reg.R12, reg.R13, reg.R14, reg.R15}
+	gprs = [mostWords + 1]reg.GPPhysical{nil, reg.RAX, reg.RBX, reg.RCX, reg.RDX, reg.RSI, reg.RDI, reg.R8, reg.R9, reg.R10, reg.R11, reg.R12, reg.R13, reg.R14, reg.R15, reg.RBP}
 	ymms = [mostVectors + 1]reg.VecPhysical{nil, reg.Y0, reg.Y1, reg.Y2, reg.Y3, reg.Y4, reg.Y5, reg.Y6, reg.Y7, reg.Y8, reg.Y9, reg.Y10, reg.Y11, reg.Y12, reg.Y13, reg.Y14, reg.Y15}
 )
 
@@ -77,12 +77,13 @@ func (t avx2) jumpIfAny(x vector, label string) {
 	t.JNE(operand.LabelRef(label))
 }
 
-func (t avx2) loadParam(dst word, p param) { t.MOVQ(p.mem(), gprs[dst]) }
-func (t avx2) storeParam(p param, x word)  { t.MOVQ(gprs[x], p.mem()) }
-func (t avx2) set(dst word, value int)     { t.MOVQ(operand.I32(value), gprs[dst]) }
-func (t avx2) point(dst word, a address)   { t.LEAQ(a.mem(), gprs[dst]) }
-func (t avx2) multiply(dst, by word)       { t.IMULQ(gprs[by], gprs[dst]) }
-func (t avx2) prefetch(a address)          { t.PREFETCHT0(a.mem()) }
+func (t avx2) loadParam(dst word, p param)   { t.MOVQ(p.mem(), gprs[dst]) }
+func (t avx2) storeParam(p param, x word)    { t.MOVQ(gprs[x], p.mem()) }
+func (t avx2) set(dst word, value int)       { t.MOVQ(operand.I32(value), gprs[dst]) }
+func (t avx2) point(dst word, a address)     { t.LEAQ(a.mem(), gprs[dst]) }
+func (t avx2) multiply(dst, by word)         { t.IMULQ(gprs[by], gprs[dst]) }
+func (t avx2) shiftRight(dst word, bits int) { t.SHRQ(operand.U8(bits), gprs[dst]) }
+func (t avx2) prefetch(a address)            { t.PREFETCHT0(a.mem()) }
 
 func (t avx2) loadWord(dst word, a address) { t.MOVQ(a.mem(), gprs[dst]) }
 

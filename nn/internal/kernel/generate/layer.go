@@ -44,6 +44,10 @@ var layerKernels = []kernel{
 	}},
 	{name: "sums", params: "sums, products *float32, " + normParams, body: func(m *machine) {
 		channels := m.arg("channels")
+		// It reads by columns, so it fetches the next positions by rows.
+		ahead := m.arg("positions")
+		m.multiply(ahead, channels)
+		nextX, nextY := column(m, "x", ahead), column(m, "y", ahead)
 		m.each("cols", lanes, func(c word) {
 			center, shift := m.loaded(m.arg("center").at(c)), m.loaded(m.arg("shift").at(c))
 			x, y, sum, product := column(m, "x", c), column(m, "y", c), m.zeros(), m.zeros()
@@ -51,6 +55,10 @@ var layerKernels = []kernel{
 				v := m.result(sub, m.loaded(y.bytes(0)), shift)
 				m.do(add, sum, sum, v)
 				m.do(mulAdd, product, v, m.result(sub, m.loaded(x.bytes(0)), center))
+				for _, next := range []word{nextX, nextY} {
+					m.prefetch(next.bytes(0))
+					m.point(next, next.floats(lanes))
+				}
 				m.point(x, x.at(channels))
 				m.point(y, y.at(channels))
 			})

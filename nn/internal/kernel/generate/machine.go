@@ -4,7 +4,7 @@ import "fmt"
 
 const (
 	lanes                  = 8 // the floats in a vector
-	mostWords, mostVectors = 14, 16
+	mostWords, mostVectors = 15, 16
 )
 
 // Registers are numbered from 1, so that 0 is none.
@@ -81,6 +81,7 @@ type target interface {
 	set(dst word, value int)
 	point(dst word, a address)
 	multiply(dst, by word)
+	shiftRight(dst word, bits int)
 	loadWord(dst word, a address)
 	prefetch(a address)
 

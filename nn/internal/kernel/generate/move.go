@@ -1,5 +1,8 @@
 package main
 
+// rowsAhead is how far a gather fetches ahead, as the processor cannot foresee its rows.
+const rowsAhead = 4
+
 var moveKernels = []kernel{
 	{name: "gatherRows", params: "dst *float32, pitch int, src *float32, from *int, n, cols int", body: func(m *machine) {
 		dst, zero := m.arg("dst"), m.zeros()
@@ -7,7 +10,13 @@ var moveKernels = []kernel{
 			from, done := offsets(m, "from", row, 1)[0], m.newLabel("done")
 			m.unless(from, below, 0, func() {
 				src := column(m, "src", from)
-				m.cover("cols", lanes, func(i word) { m.store(dst.at(i), m.loaded(src.at(i))) })
+				ahead := m.pointer(row.bytes(rowsAhead))
+				lookAhead(m, "from", ahead)
+				ahead = column(m, "src", ahead)
+				m.cover("cols", lanes, func(i word) {
+					m.prefetch(ahead.at(i))
+					m.store(dst.at(i), m.loaded(src.at(i)))
+				})
 				m.jump(done)
 			})
 			m.cover("cols", lanes, func(i word) { m.store(dst.at(i), zero) })

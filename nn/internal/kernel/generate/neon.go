@@ -6,7 +6,7 @@ import (
 )
 
 // neon is the target for arm64. Word n is the register Rn, and vector n the pair
-// V(2n−2) and V(2n−1). R15 and R16 hold addresses for an instruction or two.
+// V(2n−2) and V(2n−1). R16 holds an address for an instruction or two.
 type neon struct{ out []byte }
 
 func (t *neon) line(format string, args ...any) {
@@ -43,15 +43,16 @@ func (t *neon) jumpIf(x word, c condition, y word, label string) {
 func (t *neon) jumpIfAny(x vector, label string) {
 	t.line("VORR V%d.B16, V%d.B16, V%[2]d.B16", x.half(1), x.half(0))
 	for i := range 2 {
-		t.line("VMOV V%d.D[%d], R15", x.half(0), i)
-		t.line("CBNZ R15, %s", label)
+		t.line("VMOV V%d.D[%d], R16", x.half(0), i)
+		t.line("CBNZ R16, %s", label)
 	}
 }
 
-func (t *neon) loadParam(dst word, p param) { t.line("MOVD %v, R%d", p, dst) }
-func (t *neon) storeParam(p param, x word)  { t.line("MOVD R%d, %v", x, p) }
-func (t *neon) set(dst word, value int)     { t.line("MOVD $%d, R%d", value, dst) }
-func (t *neon) multiply(dst, by word)       { t.line("MUL R%d, R%d", by, dst) }
+func (t *neon) loadParam(dst word, p param)   { t.line("MOVD %v, R%d", p, dst) }
+func (t *neon) storeParam(p param, x word)    { t.line("MOVD R%d, %v", x, p) }
+func (t *neon) set(dst word, value int)       { t.line("MOVD $%d, R%d", value, dst) }
+func (t *neon) multiply(dst, by word)         { t.line("MUL R%d, R%d", by, dst) }
+func (t *neon) shiftRight(dst word, bits int) { t.line("LSR $%d, R%d", bits, dst) }
 
 func (t *neon) point(dst word, a address) {
 	if a.index != 0 {
@@ -66,8 +67,8 @@ func (t *neon) point(dst word, a address) {
 // operand returns an address as an offset from one register.
 func (t *neon) operand(a address) string {
 	if a.index != 0 {
-		t.point(15, address{base: a.base, index: a.index, scale: a.scale})
-		a.base = 15
+		t.point(16, address{base: a.base, index: a.index, scale: a.scale})
+		a.base = 16
 	}
 	return fmt.Sprintf("%d(R%d)", a.offset, a.base)
 }

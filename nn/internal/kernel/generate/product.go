@@ -1,5 +1,7 @@
 package main
 
+import "math/bits"
+
 const (
 	panel    = 2 // the vectors across a tile of a product
 	wordSize = 8 // in bytes
@@ -54,6 +56,15 @@ func offsets(m *machine, list string, first word, n int) []word {
 	return entries
 }
 
+// lookAhead replaces i by that entry of a list of n, or by the last.
+func lookAhead(m *machine, list string, i word) {
+	m.scope(func() {
+		n := m.arg("n")
+		m.unless(i, below, n, func() { m.point(i, n.bytes(-1)) })
+		m.loadWord(i, address{m.arg(list), i, wordSize, 0})
+	})
+}
+
 // column returns a pointer to a column of the array that is an argument.
 func column(m *machine, name string, col word) word {
 	p := m.arg(name)
@@ -76,9 +87,14 @@ func multiplyTile(m *machine, row, col word, height int) {
 	})
 	m.given("runs", func(run word) {
 		rows := offsets(m, "rows", row, height)
+		// Each panel fetches another of the rows to come.
+		ahead := m.pointer(col.bytes(0))
+		m.shiftRight(ahead, bits.TrailingZeros(panel*lanes))
+		m.point(ahead, address{ahead, row, 1, height})
+		lookAhead(m, "rows", ahead)
 		m.scope(func() {
 			a := m.arg("a")
-			for _, r := range rows {
+			for _, r := range append(rows, ahead) {
 				m.point(r, a.at(r))
 			}
 		})
@@ -86,7 +102,7 @@ func multiplyTile(m *machine, row, col word, height int) {
 		m.point(bBytes, address{bBytes, bBytes, 1, 0})
 		m.point(bBytes, address{bBytes, bBytes, 1, 0})
 		m.label(again)
-		m.scope(func() { multiplyRun(m, sums, rows, run, col, aStep, bBytes) })
+		m.scope(func() { multiplyRun(m, sums, rows, ahead, run, col, aStep, bBytes) })
 		m.point(run, run.bytes(runSize))
 		m.unless(run, above, m.arg("last"), func() { m.jump(again) })
 	})
@@ -94,7 +110,7 @@ func multiplyTile(m *machine, row, col word, height int) {
 }
 
 // multiplyRun is the loop in which a network spends most of its time.
-func multiplyRun(m *machine, sums [][]vector, rows []word, run, col, aStep, bBytes word) {
+func multiplyRun(m *machine, sums [][]vector, rows []word, ahead, run, col, aStep, bBytes word) {
 	b, k, end, again := column(m, "b", col), m.word(), m.word(), m.newLabel("term")
 	m.loadWord(k, run.bytes(2*wordSize))
 	m.point(b, b.at(k))
@@ -102,6 +118,7 @@ func multiplyRun(m *machine, sums [][]vector, rows []word, run, col, aStep, bByt
 	m.loadWord(end, run.bytes(wordSize))
 	m.label(again)
 	m.prefetch(address{b, bBytes, 8, 0})
+	m.prefetch(ahead.at(k))
 	values, spare := loadPanel(m, b.bytes(0)), m.vector()
 	for i, r := range rows {
 		m.accumulate(sums[i], values, r.at(k), spare)
