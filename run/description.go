@@ -39,7 +39,7 @@ const (
 	formatVersion = 3
 )
 
-func describe(ctx context.Context, s Settings, recipe Recipe, d *data.Data, masks bool) (run description, err error) {
+func describe(ctx context.Context, s Settings, recipe Recipe, d *data.Data, needs data.Needs) (run description, err error) {
 	run = description{
 		Format: formatName, Version: formatVersion, Recipe: recipe, Inputs: s.Own.describe(),
 		Data: s.Data, Split: s.Split, ValData: s.ValData, ValSplit: s.ValSplit, ValShare: s.ValShare,
@@ -49,10 +49,10 @@ func describe(ctx context.Context, s Settings, recipe Recipe, d *data.Data, mask
 			run.ValSplit = d.HeldOut.Split
 		}
 	}
-	if run.Training, err = d.Training.Fingerprint(ctx, masks); err != nil {
+	if run.Training, err = d.Training.Fingerprint(ctx, needs); err != nil {
 		return run, fmt.Errorf("reading the training images: %w", err)
 	}
-	if run.HeldOut, err = d.HeldOut.Fingerprint(ctx, masks); err != nil {
+	if run.HeldOut, err = d.HeldOut.Fingerprint(ctx, needs); err != nil {
 		return run, fmt.Errorf("reading the held-out images: %w", err)
 	}
 	return run, nil

@@ -96,3 +96,13 @@ func TestPretrainedWeightsThatCannotBeUsedAreNamed(t *testing.T) {
 		require.ErrorContains(t, err, want)
 	}
 }
+
+func TestAFrozenBackboneNamesAnUnreadableImageBeforeTheFirstStep(t *testing.T) {
+	data := shadeFolders(t)
+	settings := Settings{Data: data, Out: filepath.Join(t.TempDir(), "run"), Pretrained: repository(t, data, "{}"), Recipe: Recipe{Freeze: true}}
+	path := filepath.Join(data, "val", "dark", "2.png")
+	require.NoError(t, os.Truncate(path, 45)) // its header is whole
+	_, err := Train(t.Context(), settings)
+	require.ErrorContains(t, err, path)
+	require.NoDirExists(t, settings.Out)
+}

@@ -173,7 +173,7 @@ func (r *runner) plan(ctx context.Context, asked Recipe, pretrained *model.Pretr
 	if loop, err = recipe.loopSettings(r.model.Table(r.Training.Set, recipe.plan(n), recipe.Pace), n, s.Own); err != nil {
 		return loop, err
 	}
-	if r.saved.description, err = describe(ctx, s, recipe, r.Data, r.needs.Masks); err != nil {
+	if r.saved.description, err = describe(ctx, s, recipe, r.Data, r.needs); err != nil {
 		return loop, err
 	}
 	if pretrained != nil {

@@ -96,6 +96,7 @@ func (s Source) Generated() bool { return s.Data == "" && s.Images == nil && s.S
 type Needs struct {
 	Model        string
 	Boxes, Masks bool
+	ReadsFirst   bool // every image is read before the first step
 }
 
 // Load reads or generates the data, and refuses them unless they meet the needs.

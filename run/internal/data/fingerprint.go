@@ -19,8 +19,9 @@ type Fingerprint struct {
 }
 
 // Fingerprint decodes every image, so that one that cannot be read stops a run
-// before its first step and not hours into it.
-func (s *Split) Fingerprint(ctx context.Context, masks bool) (Fingerprint, error) {
+// before its first step and not hours into it. It leaves that to a model that
+// reads them all by then anyway.
+func (s *Split) Fingerprint(ctx context.Context, needs Needs) (Fingerprint, error) {
 	if s == nil {
 		return Fingerprint{}, nil
 	}
@@ -34,10 +35,10 @@ func (s *Split) Fingerprint(ctx context.Context, masks bool) (Fingerprint, error
 	const size = sha256.Size
 	pixels, labels := make([]byte, size*s.Len()), make([]byte, size*s.Len())
 	err := ForEach(ctx, s.Len(), func(i int) error {
-		sum := sha256.Sum256(annotationBytes(&s.Examples[i], masks))
+		sum := sha256.Sum256(annotationBytes(&s.Examples[i], needs.Masks))
 		copy(labels[size*i:], sum[:])
 		hash := sha256.New()
-		err := writeContent(hash, &s.Examples[i])
+		err := writeContent(hash, &s.Examples[i], !needs.ReadsFirst)
 		copy(pixels[size*i:], hash.Sum(nil))
 		return err
 	})
@@ -49,13 +50,17 @@ func Digest(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(cont
 
 // writeContent writes an image's file, or its pixels if it has none. Decoders
 // change from one release of Go to the next, and files do not.
-func writeContent(w io.Writer, e *dataset.Example) error {
-	picture, err := e.Image()
-	if err != nil {
-		return err
+func writeContent(w io.Writer, e *dataset.Example, decode bool) (err error) {
+	var content []byte
+	isFile := e.Load == nil && e.File != ""
+	if decode || !isFile {
+		picture, err := e.Image()
+		if err != nil {
+			return err
+		}
+		content = picture.Pix
 	}
-	content := picture.Pix
-	if e.Load == nil {
+	if isFile {
 		if content, err = os.ReadFile(e.File); err != nil {
 			return err
 		}

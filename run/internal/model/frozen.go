@@ -29,7 +29,7 @@ var errNothingToFreeze = errors.New("freeze needs pretrained weights, such as ti
 
 func (f *frozen) Traits() Traits {
 	traits := f.residual.Traits()
-	traits.Light = true
+	traits.Light, traits.ReadsFirst = true, true
 	return traits
 }
 
