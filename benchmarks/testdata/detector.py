@@ -1,20 +1,13 @@
-"""Times torchvision's training step for BenchmarkDetector.
+"""Times torchvision's training step for BenchmarkDetector."""
 
-SPL_DETECTOR_JOB holds the job, as JSON. The starting weights are written to the
-job's folder, for the other side, and the costs to standard output.
-"""
-
-import json
 import os
 import random
-import sys
-import time
 from collections import OrderedDict
 from contextlib import redirect_stdout
 
 import torch
+from harness import RATE, folder, job, layout, prepare, train
 from pycocotools.coco import COCO
-from safetensors.torch import save_file
 from torch import nn
 from torchvision.io import decode_image
 from torchvision.models import resnet
@@ -75,42 +68,20 @@ def read_examples(folder, masks):
     return examples
 
 
-def peak_bytes():
-    with open("/proc/self/status") as status:
-        return next(1024 * int(line.split()[1]) for line in status if line.startswith("VmHWM:"))
-
-
-def main(job):
-    torch.set_num_threads(job["Threads"])
-    torch.manual_seed(1)
+def main() -> None:
     random.seed(1)
     tiny, classes = job["Backbone"] == "tiny", job["Classes"] + 1
     parts = tiny_parts(classes, job["Masks"]) if tiny else resnet50_parts(classes)
-    model = (MaskRCNN if job["Masks"] else FasterRCNN)(min_size=job["Height"], max_size=job["Width"], **parts)
-    save_file(model.state_dict(), os.path.join(job["Folder"], "start.safetensors"))
+    model = prepare((MaskRCNN if job["Masks"] else FasterRCNN)(min_size=job["Height"], max_size=job["Width"], **parts))
+    model.backbone.register_forward_pre_hook(lambda _, inputs: inputs[0].contiguous(memory_format=layout))
 
     learned = [p for p in model.parameters() if p.requires_grad]
     if tiny:
-        optimizer = torch.optim.AdamW(learned, job["Rate"], weight_decay=0.01)
+        optimizer = torch.optim.AdamW(learned, RATE, weight_decay=0.01, fused=True)
     else:
-        optimizer = torch.optim.SGD(learned, job["Rate"], momentum=0.9, weight_decay=1e-4)
-    examples = read_examples(job["Folder"], job["Masks"])
-
-    def train(steps):
-        for _ in range(steps):
-            images, targets = zip(*random.sample(examples, job["Batch"]))
-            optimizer.zero_grad()
-            loss = sum(model(images, targets).values())
-            loss.backward()
-            nn.utils.clip_grad_norm_(learned, 10)
-            optimizer.step()
-        return loss.item()
-
-    train(job["Untimed"])
-    wall, cpu = time.perf_counter(), time.process_time()
-    loss = train(job["Timed"])
-    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-    json.dump({"Wall": wall, "CPU": cpu, "Peak": peak_bytes(), "Loss": loss}, sys.stdout)
+        optimizer = torch.optim.SGD(learned, RATE, momentum=0.9, weight_decay=1e-4, fused=True)
+    examples = read_examples(folder, job["Masks"])
+    train(optimizer, lambda: sum(model(*zip(*random.sample(examples, job["Batch"]))).values()), clip=10)
 
 
-main(json.loads(os.environ["SPL_DETECTOR_JOB"]))
+main()
