@@ -21,17 +21,16 @@ type Batch struct {
 	// is over 1 just when the model prefers another class, however similar.
 	Logits []float32
 	Labels []int
+	// Top may stand in for Logits, where those are costly to fetch. Classes is then their number.
+	Top     []Top
+	Classes int
 }
-
-// The terms that a judge is given for logits: the hinge loss, and the two classes
-// with the highest logits.
-const hingeTerm, firstTerm, secondTerm = "hinge", "first", "second"
 
 // record changes nothing unless the whole batch is sound.
 func (t *Table) record(b Batch, step int) (err error) {
 	s, judged := &t.state, t.settings.Judge != nil
-	if b.Logits != nil {
-		if b, err = t.summarize(b); err != nil {
+	if b.Logits != nil || b.Top != nil {
+		if b, err = b.summarize(judged); err != nil {
 			return err
 		}
 	}
@@ -44,15 +43,22 @@ func (t *Table) record(b Batch, step int) (err error) {
 			s.Terms[name] = make([]float64, len(s.Seen))
 		}
 	}
-	if s.Labels == nil && judged && b.Logits != nil {
+	if s.Labels == nil && b.Top != nil {
 		s.Labels = make([]int, len(s.Seen))
+	}
+	if s.Evidence == nil && b.Top != nil {
+		s.Evidence = make(evidence, len(s.Seen))
 	}
 	for i, id := range b.IDs {
 		s.Seen[id], s.Visited[id] = true, step
 		if !judged {
 			s.Losses[id] = float64(b.Losses[i])
-		} else if b.Logits != nil {
-			s.Labels[id] = b.Labels[i]
+		}
+		if b.Top != nil {
+			if label := b.Labels[i]; label != s.Labels[id] { // the evidence was on another
+				s.Labels[id], s.Evidence[id] = label, history{}
+			}
+			s.Evidence[id].visit(&b.Top[i], b.Labels[i], b.Classes)
 		}
 		for name, term := range b.Terms {
 			s.Terms[name][id] = float64(term[i])
@@ -100,42 +106,6 @@ func (t *Table) checkBatch(ids []int, values int) error {
 		}
 	}
 	return nil
-}
-
-// summarize gives a batch the losses of its logits and, for a judge, their terms.
-func (t *Table) summarize(b Batch) (Batch, error) {
-	n := len(b.IDs)
-	classes := len(b.Logits) / max(1, n)
-	if classes < 2 || len(b.Logits) != n*classes || len(b.Labels) != n {
-		return b, fmt.Errorf("the batch has %d ids, %d labels and %d logits; each id needs a label, and a logit for each of two classes or more", n, len(b.Labels), len(b.Logits))
-	}
-	hinge, first, second := make([]float32, n), make([]float32, n), make([]float32, n)
-	for i, label := range b.Labels {
-		if label < 0 || label >= classes {
-			return b, fmt.Errorf("id %d has the label %d, outside the classes 0 to %d", b.IDs[i], label, classes-1)
-		}
-		logits := b.Logits[i*classes:][:classes]
-		best := likeliest(logits, -1)
-		first[i], second[i] = float32(best), float32(likeliest(logits, best))
-		hinge[i] = max(0, 1+(logits[likeliest(logits, label)]-logits[label]))
-	}
-	if b.Losses = hinge; t.settings.Judge != nil {
-		terms := map[string][]float32{hingeTerm: hinge, firstTerm: first, secondTerm: second}
-		maps.Copy(terms, b.Terms)
-		b.Terms = terms
-	}
-	return b, nil
-}
-
-// likeliest returns the first class with the highest logit, or one with a NaN, but for the class to skip.
-func likeliest(logits []float32, skip int) int {
-	best := -1
-	for class, z := range logits {
-		if class != skip && (best < 0 || z > logits[best] || math.IsNaN(float64(z))) {
-			best = class
-		}
-	}
-	return best
 }
 
 func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }

@@ -36,7 +36,7 @@ func TestCommonMixUpsGetTheLowerCutoff(t *testing.T) {
 }
 
 func TestLogitsBecomeHingeLossesAndBadOnesChangeNothing(t *testing.T) {
-	table := newTable(t, 3, Classifier(3, Plan{}))
+	table := newTable(t, 3, Settings{Judge: Pairs{Classes: 3}})
 	require.NoError(t, table.ReportLogits([]int{2, 0}, []float32{1, 4, 2, 5, 0, 3}, []int{0, 0}))
 	before := table.State()
 	require.Equal(t, map[string][]float64{hingeTerm: {0, 0, 4}, firstTerm: {0, 0, 1}, secondTerm: {2, 0, 2}}, before.Terms)

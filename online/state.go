@@ -34,8 +34,10 @@ type State struct {
 	Visited []int `json:"visited,omitempty"`
 	// Draws is where a loop may count the times that it drew each example. The table only keeps it.
 	Draws []int `json:"draws,omitempty"`
-	// Labels has the latest label of each sample whose logits a judge was given.
+	// Labels has the latest label of each sample whose logits were reported.
 	Labels []int `json:"labels,omitempty"`
+	// Evidence is the table's own summary of those logits: 77 bytes a sample, however many classes there are.
+	Evidence evidence `json:"evidence,omitempty"`
 	// Step counts all the training steps so far.
 	Step int `json:"step,omitempty"`
 }
@@ -66,6 +68,9 @@ func (t *Table) Restore(state State) error {
 			return fmt.Errorf("the state needs a count of visits, and a label if it has any, for each of %d samples", n)
 		}
 	}
+	if err := state.Evidence.check(state.Labels); err != nil {
+		return err
+	}
 	if t.state = state.clone(); state.Visited == nil {
 		t.state.Visited = make([]int, n)
 	}
@@ -73,7 +78,7 @@ func (t *Table) Restore(state State) error {
 }
 
 func (s State) clone() State {
-	s.Losses, s.Weights, s.Seen = slices.Clone(s.Losses), slices.Clone(s.Weights), slices.Clone(s.Seen)
+	s.Losses, s.Weights, s.Seen, s.Evidence = slices.Clone(s.Losses), slices.Clone(s.Weights), slices.Clone(s.Seen), slices.Clone(s.Evidence)
 	s.Terms, s.Visited, s.Draws, s.Labels = maps.Clone(s.Terms), slices.Clone(s.Visited), slices.Clone(s.Draws), slices.Clone(s.Labels)
 	for name, term := range s.Terms {
 		s.Terms[name] = slices.Clone(term)
