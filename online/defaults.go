@@ -5,11 +5,22 @@ import (
 	"math"
 
 	"github.com/go-spl/spl/mm"
+	"github.com/go-spl/spl/regularizer"
 )
 
 // WarmUpPasses is the usual warm-up. By then a network has learned what the samples
 // share, and has yet to memorize the wrong ones.
 const WarmUpPasses = 6
+
+// noisePasses is the warm-up under [Noise], which finds for itself when to be firm.
+const noisePasses = 3
+
+func (s Settings) warmUpPasses() int {
+	if _, ok := s.Judge.(Noise); ok {
+		return noisePasses
+	}
+	return WarmUpPasses
+}
 
 // A Plan is the size of a run, from which its schedule follows. With no Batch, the
 // schedule is that of the zero [Settings]. Steps may be 0 if it is not known.
@@ -37,9 +48,16 @@ func (p Plan) Gradual(warmUp int) (every, half int) {
 }
 
 // Classifier returns the default for a classifier, which reports with
-// [Table.ReportLogits]. It needs no guess at the share of wrong labels.
+// [Table.ReportLogits]. A weight is the probability that the label is right, by the
+// model of [Noise]. It needs no guess at the share of wrong labels.
+//
+// Any other regularizer or prior may take the Weigher's place: the weight is still one
+// half at even odds. Give a prior regularizer.Exp{} to keep the default's softness.
 func Classifier(classes int, plan Plan) Settings {
-	return Settings{Judge: Pairs{Classes: classes}, Pace: mm.Cutoff{Loss: 1}, WarmUp: plan.warmUp(WarmUpPasses, 100)}
+	return Settings{
+		Judge: Noise{Classes: classes}, Pace: mm.Cutoff{Loss: math.Ln2}, Weigher: mm.Plain(regularizer.Exp{}),
+		WarmUp: plan.warmUp(noisePasses, 30),
+	}
 }
 
 // Generic returns the default for one loss of any other kind, such as a regression's,

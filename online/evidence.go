@@ -10,7 +10,7 @@ import (
 
 // memory is what the recent belief keeps of itself at each visit. It evens out the
 // chance in dropout and augmentation, and still follows a network as it learns.
-const memory = 0.7
+const memory = 0.5
 
 // A belief is a model's mean probabilities for one sample: the label's, and those of
 // the likeliest other classes. The rest are too small to matter.
@@ -69,14 +69,19 @@ func (b *belief) likeliest(label int) int {
 	return class
 }
 
+// settling is the number of times in a row that a model must repeat a sure answer for a
+// sample. What it says of the sample after that is more likely memorized than learned.
+const settling = 5
+
 // A history is what a classifier has said of one sample. Its size is fixed.
 type history struct {
-	// Recent sets the weight. Overall counts every visit alike, so that it recalls
-	// what the model thought before it memorized the label.
+	// Recent sets the weight. Overall counts every visit alike until the model has settled.
 	Recent, Overall belief
 	Visits          uint32
-	// Steady says that the last visit gave the answer that Recent had.
+	// Steady says that the last visit gave the answer that Recent had. Streak counts such
+	// visits in a row that were sure of it, and stays at settling.
 	Steady bool
+	Streak uint8
 }
 
 func (h *history) visit(top *Top, label, classes int) {
@@ -84,7 +89,13 @@ func (h *history) visit(top *Top, label, classes int) {
 	h.Visits++
 	visits := float64(h.Visits)
 	h.Recent.blend(float32((1-memory)/(1-math.Pow(memory, visits))), top, label, classes)
+	if h.Streak >= settling {
+		return
+	}
 	h.Overall.blend(float32(1/visits), top, label, classes)
+	if h.Streak++; !h.Steady || top.probability(top.Logits[0]) <= 0.5 {
+		h.Streak = 0
+	}
 }
 
 // evidence has a history for each id. As text it is their fields in order, little-endian

@@ -15,34 +15,37 @@ import (
 //
 //	P(right) = p(y)ᵃ·T(y, y) / Σₖ p(k)ᵃ·T(k, y)
 //
-// T is fitted to all the samples by expectation-maximization, and gives the share ε of
+// T is fitted to all the samples by expectation-maximization, and gives the share of
 // wrong labels. The sharpness a sets how firm the weights are:
 //
-//   - At a = 1 the network's own doubt explains nearly every label that it disagrees
+//   - At a ≤ 1 the network's own doubt explains nearly every label that it disagrees
 //     with, and training is almost plain. That suits a network that is still learning.
 //   - A network that has learned is less sure than it should be, since it was trained
 //     to predict the wrong labels too, and leans to each sample's own. That calls for
-//     a = 2/(1−ε).
+//     a = 1.5 + 5ε, which was found by trial. Here ε = 1 − T(k, k) is the noise in the
+//     class that the network takes the sample for, since one class may have it all.
 //
 // The first kind keeps changing its mind. So a is the odds that a visit repeats the
-// network's last answer for the sample, held between those two values.
+// network's last answer for the sample, up to that value.
+//
+// A class that the network has yet to learn could be explained away as noise, and would
+// then never be learned. Two bounds prevent that. p(k)ᵃ is scaled up until the class has
+// a/odds times as many samples as its label, which is as many while the network is
+// learning. And no label's mean weight falls under three quarters of the overall mean.
 type Noise struct {
 	// Classes is their number.
 	Classes int
 }
 
 const (
-	// cleanSharpness is a where no label is wrong. It was found by trial.
-	cleanSharpness = 2
-	// mostSharpness keeps labels that are all but random from overflowing p(k)ᵃ.
-	mostSharpness = 8
-	// leastClass is the least size of a class, as a share of the samples with its label.
-	// Otherwise a class that the network has yet to learn would be explained away as
-	// noise, and never learned.
-	leastClass = 0.5
+	// The sharpness is cleanSharpness plus a slope times ε. Out of fold, a model does not lean to the label.
+	cleanSharpness, trainedSlope, outOfFoldSlope = 1.5, 5, 3
+	// leastWeight bounds each label's mean weight, as a share of the overall mean.
+	leastWeight = 0.75
+	// The fit starts from much noise. A soft start can stay soft, and take a common mix-up for the network's doubt.
+	firstShare, iterations = 0.4, 20
 
-	leastProbability       = 1e-12
-	firstShare, iterations = 0.2, 20
+	leastProbability = 1e-12
 )
 
 var errNoLogits = errors.New("the table has no evidence on the labels: report a classifier's logits")
@@ -53,7 +56,7 @@ func (j Noise) Losses(dst []float64, table *State) error {
 	if len(m.samples) == 0 {
 		return errNoLogits
 	}
-	m.fit(table.Evidence.steadiness())
+	m.fit(trainedSlope, table.Evidence.steadiness())
 	clear(dst)
 	for i := range m.samples {
 		dst[m.samples[i].id] = max(0, -math.Log(m.posterior(&m.samples[i])[0]))
@@ -67,26 +70,34 @@ type noiseModel struct {
 	pairs   []pair
 	places  map[[2]int32]int32 // in pairs, by class and label
 	classes []class
-	// sharpness is a, and share is ε.
-	sharpness, share float64
+	share   float64 // of wrong labels
 }
 
 // candidates are the classes that a sample may have, the label's first.
 type candidates struct {
 	id, count      int32
+	answer         int32 // the network's likeliest class
 	pairs          [1 + Kept]int32
 	logProbability [1 + Kept]float32
 }
 
 // A pair is a true class and a label. Its count is an expected number of samples, and
-// its factor is T times the class's boost.
+// its factor is T, scaled to keep its class within the bounds.
 type pair struct {
 	class, label  int32
 	count, factor float64
 }
 
-// A class has its number of labels, its expected size, and the boost to p(k)ᵃ that keeps it at its least.
-type class struct{ labelled, size, boost float64 }
+type class struct {
+	// labelled counts the samples with its label. Of its expected size, so many are right.
+	labelled, size, right float64
+	// sharpness is a for the samples that the network takes for this class.
+	sharpness float64
+	// boost scales p(k)ᵃ, so that the size is no less than least times labelled.
+	boost, least float64
+	// credit scales T(k, k), so that the label keeps its leastWeight.
+	credit float64
+}
 
 func newNoiseModel(samples, classes int) *noiseModel {
 	return &noiseModel{samples: make([]candidates, 0, samples), places: map[[2]int32]int32{}, classes: make([]class, max(2, classes))}
@@ -104,13 +115,13 @@ func (s *State) noiseModel(classes int, pick func(*history) *belief) *noiseModel
 }
 
 func (m *noiseModel) add(id, label int, b *belief) {
-	c := candidates{id: int32(id)}
+	c := candidates{id: int32(id), answer: int32(b.likeliest(label))}
 	consider := func(k int32, p float32) {
 		key := [2]int32{k, int32(label)}
 		place, ok := m.places[key]
 		if !ok {
-			place = int32(len(m.pairs))
-			m.places[key], m.pairs = place, append(m.pairs, pair{class: k, label: int32(label)})
+			place = int32(len(m.places))
+			m.places[key] = place
 			m.classes = append(m.classes, make([]class, max(0, int(k)+1-len(m.classes)))...)
 		}
 		c.pairs[c.count], c.logProbability[c.count] = place, float32(math.Log(max(float64(p), leastProbability)))
@@ -126,31 +137,41 @@ func (m *noiseModel) add(id, label int, b *belief) {
 	m.samples = append(m.samples, c)
 }
 
-// fit starts from even noise, and keeps the sharpness under a ceiling.
-func (m *noiseModel) fit(ceiling float64) {
+// fit starts from even noise. The odds are those that the model repeats its answer.
+func (m *noiseModel) fit(slope, odds float64) {
+	m.pairs = make([]pair, len(m.places))
+	for key, place := range m.places {
+		m.pairs[place] = pair{class: key[0], label: key[1]}
+	}
 	for k := range m.classes {
-		m.classes[k].boost = 1
+		m.classes[k].boost, m.classes[k].credit = 1, 1
 	}
 	m.share = firstShare
 	for range iterations {
-		m.maximize(ceiling)
+		m.maximize(slope, odds)
 		m.expect()
 	}
-	m.maximize(ceiling)
+	m.maximize(slope, odds)
 }
 
 // maximize sets T from the counts. Each class gets as many more samples as there are
 // classes, with even noise, since most pairs of many classes are too rare to measure.
-func (m *noiseModel) maximize(ceiling float64) {
-	m.sharpness = max(1, min(cleanSharpness/(1-m.share), ceiling, mostSharpness))
+func (m *noiseModel) maximize(slope, odds float64) {
 	classes := float64(len(m.classes))
+	for i := range m.classes {
+		k := &m.classes[i]
+		noise := 1 - (k.right+classes*(1-m.share))/(k.size+classes)
+		k.sharpness = min(cleanSharpness+slope*noise, odds)
+		k.least = min(1, k.sharpness/odds)
+	}
 	for i := range m.pairs {
-		p, even := &m.pairs[i], 1-m.share
-		if p.class != p.label {
-			even = m.share / (classes - 1)
+		p := &m.pairs[i]
+		k := &m.classes[p.class]
+		scale, even := k.boost, m.share/(classes-1)
+		if p.class == p.label {
+			scale, even = k.boost*k.credit, 1-m.share
 		}
-		k := m.classes[p.class]
-		p.factor = k.boost * (p.count + classes*even) / (k.size + classes)
+		p.factor = scale * (p.count + classes*even) / (k.size + classes)
 	}
 }
 
@@ -160,7 +181,7 @@ func (m *noiseModel) expect() {
 		m.pairs[i].count = 0
 	}
 	for k := range m.classes {
-		m.classes[k].size = 0
+		m.classes[k].size, m.classes[k].right = 0, 0
 	}
 	wrong := 0.0
 	for i := range m.samples {
@@ -170,21 +191,23 @@ func (m *noiseModel) expect() {
 			m.pairs[place].count += posterior[j]
 			m.classes[m.pairs[place].class].size += posterior[j]
 		}
+		m.classes[m.pairs[c.pairs[0]].class].right += posterior[0]
 		wrong += 1 - posterior[0]
 	}
 	m.share = (wrong + 1) / float64(len(m.samples)+2) // never 0 or 1
 	for k := range m.classes {
 		if k := &m.classes[k]; k.labelled > 0 {
-			k.boost = max(1, k.boost*leastClass*k.labelled/k.size)
+			k.boost = max(1, k.boost*k.least*k.labelled/k.size)
+			k.credit = max(1, k.credit*leastWeight*(1-m.share)*k.labelled/k.right)
 		}
 	}
 }
 
 // posterior returns the probability of each of a sample's candidates, given its label.
 func (m *noiseModel) posterior(c *candidates) (p [1 + Kept]float64) {
-	sum := 0.0
+	sum, sharpness := 0.0, m.classes[c.answer].sharpness
 	for j, place := range c.pairs[:c.count] {
-		p[j] = math.Exp(m.sharpness*float64(c.logProbability[j])) * m.pairs[place].factor
+		p[j] = math.Exp(sharpness*float64(c.logProbability[j])) * m.pairs[place].factor
 		sum += p[j]
 	}
 	for j := range p {

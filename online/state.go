@@ -36,7 +36,7 @@ type State struct {
 	Draws []int `json:"draws,omitempty"`
 	// Labels has the latest label of each sample whose logits were reported.
 	Labels []int `json:"labels,omitempty"`
-	// Evidence is the table's own summary of those logits: 77 bytes a sample, however many classes there are.
+	// Evidence is the table's own summary of those logits: 80 bytes a sample, however many classes there are.
 	Evidence evidence `json:"evidence,omitempty"`
 	// Step counts all the training steps so far.
 	Step int `json:"step,omitempty"`

@@ -23,7 +23,7 @@ type Settings struct {
 	Pace mm.Pace
 	// WarmUp is the number of steps before the first v-step. Until then every
 	// weight is 1, since an untrained model's losses say nothing. Zero means
-	// [WarmUpPasses] passes over the samples.
+	// [WarmUpPasses] passes over the samples, or three under [Noise].
 	WarmUp int
 	// Every is the number of steps from one v-step to the next. Zero means one
 	// pass over the samples.
@@ -123,7 +123,7 @@ func (t *Table) Step(b Batch) (due bool, err error) {
 	s.Step, s.Steps, s.Reported = s.Step+1, s.Steps+1, s.Reported+len(b.IDs)
 	steps, passes := t.settings.Every, 1
 	if s.Paces == 0 {
-		steps, passes = t.settings.WarmUp, WarmUpPasses
+		steps, passes = t.settings.WarmUp, t.settings.warmUpPasses()
 	}
 	if steps == 0 {
 		return s.Reported >= passes*len(s.Losses), nil

@@ -10,6 +10,7 @@ import (
 	"github.com/go-spl/spl/online"
 	"github.com/go-spl/spl/run/internal/data"
 	"github.com/go-spl/spl/run/internal/model"
+	"github.com/go-spl/spl/spld"
 )
 
 // presets are the paper's set-ups. It gives the models, the batch and the
@@ -60,9 +61,22 @@ func (s Settings) asked() (Recipe, model.Model, error) {
 	}
 	if r.Pace == "" && r.Cutoff == 0 && r.Regularizer != none && s.Own.Pace == nil {
 		r.Pace = network.Traits().Pace
+		if r.Pace == model.Noise && (s.Regularizer != "" || s.Priors.Norm == spld.L21) { // as in the first release
+			r.Pace = model.Pairs
+		}
 	}
 	r.Sampler, r.Decay, r.Pace = unless(r.Sampler, "shuffle"), unless(r.Decay, "cosine"), unless(r.Pace, "cutoff")
-	return r, network, s.Own.check(s)
+	return s.withRegularizer(r), network, s.Own.check(s)
+}
+
+// withRegularizer gives the recipe the regularizer of its pace, unless one was named.
+func (s Settings) withRegularizer(r Recipe) Recipe {
+	if s.Regularizer == "" && r.Regularizer != none {
+		if r.Regularizer = "hard"; r.Pace == model.Noise {
+			r.Regularizer = "exp"
+		}
+	}
+	return r
 }
 
 // over returns r with what it leaves at zero taken from base.

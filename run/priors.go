@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-spl/spl/dataset/priors"
 	"github.com/go-spl/spl/run/internal/data"
+	"github.com/go-spl/spl/run/internal/model"
 	"github.com/go-spl/spl/spld"
 	"github.com/go-spl/spl/train"
 )
@@ -24,7 +25,8 @@ type Priors struct {
 	// Clusters is their number, found by k-means on thumbnails. Zero means twice
 	// the number of classes.
 	Clusters int
-	// Diversity and Norm are the Gamma and Norm of [spld.Diversity].
+	// Diversity and Norm are the Gamma and Norm of [spld.Diversity]. Under the pace
+	// "noise", whose weights are soft, the default Norm is [spld.Half].
 	Diversity *float64
 	Norm      spld.Norm
 
@@ -49,14 +51,14 @@ type Priors struct {
 const byClass, byCluster = "classes", "clusters"
 
 // resolve fills in the defaults.
-func (p Priors) resolve(set *data.Split) Priors {
+func (p Priors) resolve(set *data.Split, recipe Recipe) Priors {
 	switch p.Group = data.Name(p.Group, ""); {
 	case p.Group == "" && p.Clusters != 0:
 		p.Group = byCluster
 	case p.Group == "" && p.Diversity != nil:
 		p.Group = byClass
 	}
-	if p.Group != "" && p.Region {
+	if p.Group != "" && (p.Region || recipe.Pace == model.Noise) {
 		p.Norm = cmp.Or(p.Norm, spld.Half)
 	}
 	if p.Group == byCluster {
@@ -74,7 +76,7 @@ func (r *runner) usePriors(ctx context.Context, p Priors, loop *train.Settings) 
 	if loop.Plain {
 		return errors.New("priors do nothing with the regularizer none")
 	}
-	p = p.resolve(r.Training)
+	p = p.resolve(r.Training, recipe)
 	choice := priors.Choice{
 		Samples: r.samples(),
 		Norm:    string(p.Norm), Diversity: p.Diversity, Budget: p.Budget, Order: p.Order, Graph: p.Graph, Smoothness: p.Smoothness,

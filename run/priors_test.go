@@ -61,7 +61,7 @@ func TestBadPriorsAreRefused(t *testing.T) {
 		"row 1 → row 2 → row 1":             {Order: textFile(t, "1,2\n2,1\n")},
 		"needs a curriculum":                {Budget: new(1.0)},
 		"unknown group":                     {Group: "colours"},
-		"(half)":                            {Group: "Classes", Curriculum: curriculumFile(t, 12)},
+		"(half)":                            {Group: "Classes", Norm: "l21", Curriculum: curriculumFile(t, 12)},
 	} {
 		settings := small(t)
 		settings.Priors = priors

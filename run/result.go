@@ -88,8 +88,9 @@ type Terms struct {
 type Result struct {
 	Metrics
 	// Losses and Weights are those of the training images, in order. A classifier's
-	// loss is the hinge loss at the image's last visit, with that step's dropout. A
-	// detector's is how far the image stands out from the others, in robust deviations.
+	// loss is −ln P(the label is right) under the pace "noise", and otherwise the hinge
+	// loss at the image's last visit, with that step's dropout. A detector's is how far
+	// the image stands out from the others, in robust deviations.
 	Losses, Weights []float64
 	Log             []Entry
 	// Notes are for the user to read, one sentence each.

@@ -34,6 +34,7 @@ func (c *checkpoint) adopt(asked Recipe, s Settings) (_ Recipe, steps int) {
 	was := c.Recipe
 	if s.Pace == "" && slices.Contains(model.Rules, asked.Pace) && (was.Pace == "" || slices.Contains(model.Rules, was.Pace)) {
 		asked.Pace = was.Pace
+		asked = s.withRegularizer(asked)
 	}
 	if asked.Steps > was.Steps && c.state.Step == was.Steps || asked.Steps == was.Steps && c.PlannedSteps != 0 {
 		steps, asked.Steps = asked.Steps, cmp.Or(c.PlannedSteps, was.Steps)

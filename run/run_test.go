@@ -123,7 +123,8 @@ func TestFolderNamesTheWrongLabels(t *testing.T) {
 		loss, _ := strconv.ParseFloat(row[2], 64)
 		weight, _ := strconv.ParseFloat(row[3], 64)
 		cutoff, _ := strconv.ParseFloat(row[5], 64)
-		require.Equal(t, regularizer.Hard{}.Weight(loss/cutoff, metrics.Lambda), weight)
+		require.InDelta(t, math.Exp(-loss), weight, 1e-12)
+		require.Equal(t, loss > cutoff, weight < regularizer.Admitted)
 		weights = append(weights, weight)
 	}
 	require.Len(t, weights, images.Len())
@@ -170,7 +171,7 @@ func TestOtherRunIsRefusedAndNothingChanges(t *testing.T) {
 		"steps is 61, not 60":         func(s *Settings) { s.Steps++ },
 		"seed is 1, not 0":            func(s *Settings) { s.Seed++ },
 		"hidden is [8 8], not [8]":    func(s *Settings) { s.Hidden = []int{8, 8} },
-		"regularizer is exp, not har": func(s *Settings) { s.Regularizer = "EXP" },
+		"regularizer is log, not exp": func(s *Settings) { s.Regularizer = "LOG" },
 		"warm-up is 3, not 30":        func(s *Settings) { s.WarmUp = 3 },
 		"0 held-out images, not 9":    func(s *Settings) { s.ValSplit = "none" },
 		"training labels differ":      otherData("train", noisy.Flip(digits(12, 1), 1, rand.New(rand.NewPCG(2, 2)))),

@@ -154,19 +154,20 @@ type Recipe struct {
 	Scaling      string   `json:"scaling,omitempty"`
 
 	// Regularizer is one of [regularizer.Names], or "none" for plain training.
-	// Empty means "hard".
+	// Empty means "exp" under the pace "noise", and otherwise "hard".
 	Regularizer string `json:"regularizer"`
 	// Gamma is the regularizer's own setting, as [regularizer.Named] takes it.
 	Gamma float64 `json:"gamma"`
-	// WarmUp is the number of steps in which every weight is 1. Zero means six
-	// passes over the images but at least 100 steps or, for a detector, two passes
-	// but at least 200; and at most half the run.
+	// WarmUp is the number of steps in which every weight is 1. Zero means three epochs
+	// but at least 30 steps under the pace "noise", six and 100 under a classifier's
+	// others, and two and 200 for a detector; and at most half the run.
 	WarmUp int `json:"warm_up"`
 	// Pace is how λ moves: "cutoff" holds it at Cutoff, and "share" and "geometric"
 	// are [mm.Share] and [mm.Geometric], which grow from half the images to Share.
-	// A classifier's "pairs" finds a cutoff for each label and rival class, from how
-	// often the two are mixed up. Empty means "share" if Share is set; "cutoff" for a
-	// detector, if Cutoff is set, or to resume a run that had it; and otherwise "pairs".
+	// A classifier also has "noise", which is [online.Classifier], and "pairs", which is
+	// [online.Pairs]. Empty means "share" if Share is set; "cutoff" for a detector or if
+	// Cutoff is set; a resumed run's own; "pairs" if a Regularizer or the norm L21 is
+	// named; and otherwise "noise".
 	Pace string `json:"pace,omitempty"`
 	// Cutoff is the loss at which a weight is one half, under the pace "cutoff". A
 	// classifier's is the hinge loss, and zero means that [online.Disputed] picks it,

@@ -58,7 +58,7 @@ func TestTrainRefusesBadFlags(t *testing.T) {
 		"--rate NaN":       "--rate is NaN",
 		"--hidden 0":       "layer 1 has 0 units",
 		"--dropout 1":      "dropout is 1",
-		"--gamma 2":        "hard",
+		"--gamma 2":        "exp",
 		"--val-split t10k": "data folder",
 		"--rate 1e30":      "at step 2 the loss is not finite",
 	} {

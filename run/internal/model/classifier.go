@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-spl/spl/dataset"
 	"github.com/go-spl/spl/internal/output"
+	"github.com/go-spl/spl/mm"
 	"github.com/go-spl/spl/nn"
 	"github.com/go-spl/spl/online"
 	"github.com/go-spl/spl/plots"
@@ -19,8 +20,11 @@ import (
 	"github.com/go-spl/spl/train"
 )
 
-// Rules are the paces that only a classifier has. The first is its default.
-var Rules = []string{"pairs"}
+// The paces that only a classifier has. Noise is its default.
+const Noise, Pairs = "noise", "pairs"
+
+// Rules lists them.
+var Rules = []string{Noise, Pairs}
 
 // classifier is what the adapters of classifiers share.
 type classifier struct {
@@ -32,7 +36,7 @@ type classifier struct {
 	job               Job
 	lazy              bool // each image is read only once, so none is kept
 	training, heldOut *data.Gallery
-	cutoffs           []float64 // the training images' last, under the pace pairs
+	cutoffs           []float64 // the training images' last, under the Rules
 }
 
 func (o Options) oneSize(model string) error {
@@ -47,9 +51,12 @@ func suits(known data.Known, classes int) bool {
 }
 
 func (*classifier) Table(set *dataset.Set, plan online.Plan, pace string) online.Settings {
-	table := online.Classifier(len(set.Classes), plan)
-	if !slices.Contains(Rules, pace) { // the others go by the hinge loss itself
-		table.Judge, table.Pace = nil, nil
+	if pace == Noise {
+		return online.Classifier(len(set.Classes), plan)
+	}
+	table := online.Settings{WarmUp: online.Generic(plan).WarmUp} // the other paces go by the hinge loss
+	if pace == Pairs {
+		table.Judge, table.Pace = online.Pairs{Classes: len(set.Classes)}, mm.Cutoff{Loss: 1}
 	}
 	return table
 }
@@ -99,7 +106,10 @@ func (c *classifier) Conclude(o *Outcome) (err error) {
 	if o.Terms = nil; !o.Sampled { // passes draw every image alike
 		o.Draws = nil
 	}
-	if c.job.Pace == "pairs" {
+	switch c.job.Pace {
+	case Noise:
+		c.cutoffs = slices.Repeat([]float64{math.Ln2}, len(o.Losses))
+	case Pairs:
 		o.Losses, c.cutoffs, err = online.Pairs{Classes: c.known.Classes}.Cutoffs(&o.Table)
 	}
 	kept := 0
