@@ -131,21 +131,3 @@ func (c *console) promptly(ctx context.Context, command func() error) error {
 	}
 	return ctx.Err()
 }
-
-// interruptible returns work's result, or gives up on it at Ctrl-C. It is for
-// work that changes nothing, such as waiting on standard input.
-func interruptible[T any](ctx context.Context, work func() (T, error)) (T, error) {
-	var result, none T
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		result, err = work()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return result, err
-	case <-ctx.Done():
-		return none, ctx.Err()
-	}
-}

@@ -40,18 +40,14 @@ func refuseEmptyInputs(line *kong.Context) error {
 	return nil
 }
 
-func (f imageFlags) open(ctx context.Context, c *console) (*dataset.Set, error) {
-	set, err := interruptible(ctx, func() (*dataset.Set, error) {
-		if f.Data == "" {
-			return generatedScenes(f.Split)
-		}
-		return imageset.Open(f.Data, f.Split)
-	})
+func (f imageFlags) open(c *console) (set *dataset.Set, err error) {
+	if f.Data != "" {
+		set, err = imageset.Open(f.Data, f.Split)
+	} else if set, err = generatedScenes(f.Split); err == nil {
+		c.note(fmt.Sprintf("there is no --data, so these are %d generated scenes", set.Len()))
+	}
 	if err != nil {
 		return nil, err
-	}
-	if f.Data == "" {
-		c.note(fmt.Sprintf("there is no --data, so these are %d generated scenes", set.Len()))
 	}
 	if f.pixels {
 		set.TurnUpright()
@@ -61,14 +57,14 @@ func (f imageFlags) open(ctx context.Context, c *console) (*dataset.Set, error) 
 }
 
 // openAll is open, but gives every split if there are several and none was chosen.
-func (f imageFlags) openAll(ctx context.Context, c *console) (sets []*dataset.Set, err error) {
-	set, err := f.open(ctx, c)
+func (f imageFlags) openAll(c *console) (sets []*dataset.Set, err error) {
+	set, err := f.open(c)
 	choice, several := errors.AsType[*dataset.SplitError](err)
 	if !several || f.Split != "" || len(choice.Splits) == 0 {
 		return []*dataset.Set{set}, err
 	}
 	for _, f.Split = range choice.Splits {
-		if set, err = f.open(ctx, c); err != nil {
+		if set, err = f.open(c); err != nil {
 			return nil, fmt.Errorf("the split %s, which --split can leave out: %w", f.Split, err)
 		}
 		sets = append(sets, set)

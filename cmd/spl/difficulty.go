@@ -85,7 +85,7 @@ func (cmd *difficultyFitCommand) fit(ctx context.Context, c *console, settings d
 	if err != nil {
 		return nil, err
 	}
-	set, err := cmd.open(ctx, c)
+	set, err := cmd.open(c)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +96,7 @@ func (cmd *difficultyFitCommand) fit(ctx context.Context, c *console, settings d
 	var val *dataset.Set
 	var valKnown []float64
 	if cmd.ValSplit != "" { // before the fit, which may be long
-		if val, err = cmd.heldOut(ctx, c, set); err == nil {
+		if val, err = cmd.heldOut(c, set); err == nil {
 			valKnown, err = file.Align(val)
 		}
 		if err != nil {
@@ -126,8 +126,8 @@ func (cmd *difficultyFitCommand) fit(ctx context.Context, c *console, settings d
 }
 
 // heldOut opens --val-split, which must share no image with the fitted set.
-func (cmd *difficultyFitCommand) heldOut(ctx context.Context, c *console, fitted *dataset.Set) (*dataset.Set, error) {
-	val, err := imageFlags{Data: cmd.Data, Split: cmd.ValSplit, pixels: cmd.pixels}.open(ctx, c)
+func (cmd *difficultyFitCommand) heldOut(c *console, fitted *dataset.Set) (*dataset.Set, error) {
+	val, err := imageFlags{Data: cmd.Data, Split: cmd.ValSplit, pixels: cmd.pixels}.open(c)
 	if err != nil {
 		return nil, err
 	}

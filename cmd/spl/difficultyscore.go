@@ -80,7 +80,7 @@ func (cmd *difficultyScoreCommand) score(ctx context.Context, c *console) (resul
 		return result, err
 	}
 	cmd.pixels = model.ReadsPixels()
-	sets, err := cmd.openAll(ctx, c)
+	sets, err := cmd.openAll(c)
 	if err != nil {
 		return result, err
 	}

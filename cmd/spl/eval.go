@@ -36,7 +36,7 @@ Examples:
 func (*evalCommand) Validate(line *kong.Context) error { return refuseEmptyInputs(line) }
 
 func (cmd *evalCommand) Run(ctx context.Context, c *console) error {
-	set, err := imageFlags{Data: cmd.Data, Split: cmd.Split}.open(ctx, c)
+	set, err := imageFlags{Data: cmd.Data, Split: cmd.Split}.open(c)
 	if err != nil {
 		return err
 	}

@@ -70,11 +70,11 @@ func (cmd *fitCommand) Run(ctx context.Context, c *console) error {
 	if cmd.Priors.hasEdges() && !cmd.predicts("id") {
 		verbatim = []string{"id"}
 	}
-	table, err := interruptible(ctx, func() (*dataset.Table, error) { return cmd.Table.read(c, cmd.File, verbatim...) })
+	table, err := cmd.Table.read(c, cmd.File, verbatim...)
 	if err != nil {
 		return err
 	}
-	design, err := interruptible(ctx, func() (*dataset.Design, error) { return cmd.design(table) })
+	design, err := cmd.design(table)
 	if err != nil {
 		return err
 	}

@@ -61,7 +61,7 @@ func (cmd *sampleCommand) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	set, err := cmd.open(ctx, c)
+	set, err := cmd.open(c)
 	if err != nil {
 		return err
 	}
