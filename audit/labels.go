@@ -17,15 +17,18 @@ func Labels(set *dataset.Set, wrong []float64, suggested []int) ([]Finding, erro
 	if len(wrong) != set.Len() || len(suggested) != set.Len() {
 		return nil, fmt.Errorf("there are %d scores and %d suggestions for %d images", len(wrong), len(suggested), set.Len())
 	}
-	findings := make([]Finding, set.Len())
+	var findings []Finding
 	for i, e := range set.Examples {
+		if wrong[i] >= 0 && wrong[i] < minScore {
+			continue // it needs no suggestion
+		}
 		if !isProbability(wrong[i]) || suggested[i] < 0 || suggested[i] >= len(set.Classes) {
 			return nil, fmt.Errorf("image %s has the score %v and the suggestion %d; they must lie from 0 to 1, and from 0 to %d", e.ID, wrong[i], suggested[i], len(set.Classes)-1)
 		}
-		findings[i] = Finding{
+		findings = append(findings, Finding{
 			ID: e.ID, File: e.File, Kind: WrongLabel, Score: wrong[i],
 			Label: set.Classes[labels[i]].Name, Suggestion: set.Classes[suggested[i]].Name,
-		}
+		})
 	}
 	return ranked(findings), nil
 }

@@ -12,7 +12,10 @@ import (
 )
 
 // The names of the files that [Write] writes.
-const FindingsFile, PageFile = "findings.csv", "review.html"
+const (
+	FindingsFile = "findings.csv"
+	PageFile     = "review.html"
+)
 
 // Write saves the set's findings in dir, the surest first, as a table and as a page
 // on which to review them. It returns those that it lists: the surest on each annotation.

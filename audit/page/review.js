@@ -86,15 +86,16 @@ function iou([x, y, w, h], [X, Y, W, H]) {
   return shared / (w * h + W * H - shared);
 }
 
+// Two boxes in one place look like one, so the picture cannot show this.
+const isDuplicate = (f) => f.kind === "spurious" && f.image.boxes?.filter(([, ...box]) => iou(box, f.box) >= 0.8).length > 1;
+
 function claim(f) {
-  // Two boxes in one place look like one, so the picture cannot show this.
-  const stacked = f.kind === "spurious" && f.image.boxes?.filter(([, ...box]) => iou(box, f.box) >= 0.8).length > 1;
   return {
     label: `Labelled ${f.label}, but looks like ${f.suggestion}`,
     class: `Annotated as ${f.label}, but looks like ${f.suggestion}`,
     box: `The box of this ${f.label} is misplaced`,
     missing: `This ${f.suggestion} has no box`,
-    spurious: stacked ? `This ${f.label} has two boxes` : `There seems to be no ${f.label} in this box`,
+    spurious: isDuplicate(f) ? `This ${f.label} has two boxes` : `There seems to be no ${f.label} in this box`,
     image: "The annotations do not fit this image",
   }[f.kind];
 }
@@ -108,7 +109,7 @@ function effect(f) {
 
 function caption(f) {
   if (f.kind === "image") return ["whole image", "→ remove"];
-  return [f.label || "no box", `→ ${f.label === f.suggestion && f.suggestedBox ? "move" : f.suggestion || "remove"}`];
+  return [isDuplicate(f) ? `${f.label}, twice` : f.label || "no box", `→ ${f.label === f.suggestion && f.suggestedBox ? "move" : f.suggestion || "remove"}`];
 }
 
 // Drawing

@@ -35,6 +35,7 @@ type cli struct {
 	Train      trainCommand      `cmd:"" help:"Train a classifier or detector on images with wrong annotations, and find those."`
 	Predict    predictCommand    `cmd:"" help:"Apply a saved model to new data."`
 	Eval       evalCommand       `cmd:"" help:"Score a detector's boxes or masks by average precision."`
+	Audit      auditCommand      `cmd:"" help:"Find wrong labels or boxes from any model's outputs, and apply the corrections."`
 	Devices    devicesCommand    `cmd:"" help:"List the processor and the GPUs, or what a GPU lacks."`
 	Experiment experimentCommand `cmd:"" help:"Reproduce one of the library's results."`
 }

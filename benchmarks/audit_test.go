@@ -1,0 +1,147 @@
+//go:build peer
+
+package benchmarks
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/go-spl/spl/audit"
+	"github.com/go-spl/spl/dataset"
+	"github.com/go-spl/spl/dataset/coco"
+	"github.com/go-spl/spl/dataset/imageset"
+	"github.com/go-spl/spl/run"
+)
+
+// incomplete is BCCD's class of which many objects are unannotated as published.
+const incomplete = "RBC"
+
+// BenchmarkAudit measures the table of docs/methods/audit.md. It plants one fault in
+// each of 60 images, trains a tiny detector on them, and audits with its detections.
+func BenchmarkAudit(b *testing.B) {
+	dir := b.TempDir()
+	require.NoError(b, exec.Command("../../shared/data/unpack", dir).Run())
+	for _, data := range [][2]string{{"BCCD", "trainval"}, {"chess", "train"}} {
+		for seed := uint64(1); seed <= 3; seed++ {
+			b.Run(fmt.Sprintf("%s/%d", data[0], seed), func(b *testing.B) {
+				set, err := imageset.Open(filepath.Join(dir, data[0]), data[1])
+				require.NoError(b, err)
+				measureAudit(b, set, seed)
+			})
+		}
+	}
+}
+
+func measureAudit(b *testing.B, set *dataset.Set, seed uint64) {
+	faults, out := plantFaults(set, seed), b.TempDir()
+	_, err := run.Train(b.Context(), run.Settings{Set: set, Out: out, Recipe: run.Recipe{Model: "faster-rcnn", Steps: 1000, Seed: seed}})
+	require.NoError(b, err)
+	predicted, err := run.Predict(b.Context(), out, run.PredictSettings{Set: set})
+	require.NoError(b, err)
+	b.ResetTimer()
+	findings, err := audit.Detections(set, predicted.Found.Detections)
+	b.StopTimer()
+	require.NoError(b, err)
+
+	findings = slices.DeleteFunc(findings, func(f audit.Finding) bool { return f.Kind == audit.Missing && f.Suggestion == incomplete })
+	counts, worst := map[string]float64{}, map[string]float64{}
+	for rank, f := range findings {
+		fault := faults[f.ID]
+		planted := fault.Kind == f.Kind && fault.Box.IoU(cmp.Or(f.Box, f.SuggestedBox)) >= 0.5
+		if planted && rank < 120 {
+			counts[string(f.Kind)]++
+		}
+		if f.Score >= 0.5 {
+			if counts["flagged"]++; planted {
+				counts["flagged-planted"]++
+			}
+		}
+		worst[f.ID] = max(worst[f.ID], f.Score)
+	}
+	for _, name := range []string{"class", "box", "missing", "flagged", "flagged-planted"} {
+		b.ReportMetric(counts[name], name)
+	}
+	b.ReportMetric(imageAP(set, worst, faults), "AP")
+	b.ReportMetric(imageAP(set, objectLab(b, set, predicted.Found.Detections), faults), "ObjectLab-AP")
+}
+
+// plantFaults gives 20 boxes another class, moves 20 by half their width, and removes 20.
+func plantFaults(set *dataset.Set, seed uint64) map[string]audit.Finding {
+	random, faults := rand.New(rand.NewPCG(seed, 0)), map[string]audit.Finding{}
+	var classes []int
+	for class, count := range set.Counts() {
+		if count > 1 { // the chess set has one stray label
+			classes = append(classes, class)
+		}
+	}
+	for _, i := range random.Perm(set.Len()) {
+		e, kind := &set.Examples[i], []audit.Kind{audit.WrongClass, audit.WrongBox, audit.Missing}[len(faults)%3]
+		choices := slices.DeleteFunc(random.Perm(len(e.Objects)), func(j int) bool {
+			return kind == audit.Missing && set.Classes[e.Objects[j].Class].Name == incomplete
+		})
+		if len(choices) == 0 || len(faults) == 60 {
+			continue
+		}
+		o := &e.Objects[choices[0]]
+		switch kind {
+		case audit.WrongClass:
+			others := slices.DeleteFunc(slices.Clone(classes), func(class int) bool { return class == o.Class })
+			o.Class = others[random.IntN(len(others))]
+		case audit.WrongBox:
+			by := o.Box.W / 2
+			if o.Box.MaxX()+by > float64(e.Width) || o.Box.X >= by && random.IntN(2) == 0 {
+				by = -by
+			}
+			o.Box.X += by
+		}
+		if faults[e.ID] = (audit.Finding{Kind: kind, Box: o.Box}); kind == audit.Missing {
+			e.Objects = slices.Delete(e.Objects, choices[0], choices[0]+1)
+		}
+	}
+	return faults
+}
+
+// imageAP is the average precision with which the scores rank the faulty images.
+func imageAP(set *dataset.Set, scores map[string]float64, faults map[string]audit.Finding) (ap float64) {
+	ranking := slices.Clone(set.Examples)
+	slices.SortStableFunc(ranking, func(a, b dataset.Example) int { return cmp.Compare(scores[b.ID], scores[a.ID]) })
+	hits := 0.0
+	for rank, e := range ranking {
+		if _, faulty := faults[e.ID]; faulty {
+			hits++
+			ap += hits / float64(rank+1) / float64(len(faults))
+		}
+	}
+	return ap
+}
+
+// objectLab returns 1 minus cleanlab's quality of each image. So that it too is spared
+// the omissions of the incomplete class, such detections that match no box are left out.
+func objectLab(b *testing.B, set *dataset.Set, detections []dataset.Detection) map[string]float64 {
+	detections = slices.DeleteFunc(slices.Clone(detections), func(d dataset.Detection) bool {
+		return set.Classes[d.Class].Name == incomplete &&
+			!slices.ContainsFunc(set.Examples[d.Image].Objects, func(o dataset.Object) bool { return o.Box.IoU(d.Box) >= 0.1 })
+	})
+	truth, results := filepath.Join(b.TempDir(), "truth.json"), filepath.Join(b.TempDir(), "results.json")
+	require.NoError(b, cmp.Or(coco.Write(truth, set), coco.WriteResults(results, set, detections)))
+	python := exec.CommandContext(b.Context(), cmp.Or(os.Getenv("SPL_PYTHON"), "python3"), "testdata/objectlab.py", truth, results)
+	python.Stderr = b.Output()
+	out, err := python.Output()
+	require.NoError(b, err, "SPL_PYTHON must name a Python with cleanlab")
+	var qualities []float64
+	require.NoError(b, json.Unmarshal(out, &qualities))
+	scores := map[string]float64{}
+	for i, e := range set.Examples {
+		scores[e.ID] = 1 - qualities[i]
+	}
+	return scores
+}
