@@ -60,8 +60,11 @@ func (t *Table) record(b Batch, step int) (err error) {
 			}
 			s.Evidence[id].visit(&b.Top[i], b.Labels[i], b.Classes)
 		}
-		for name, term := range b.Terms {
-			s.Terms[name][id] = float64(term[i])
+	}
+	for name, term := range b.Terms {
+		kept := s.Terms[name]
+		for i, id := range b.IDs {
+			kept[id] = float64(term[i])
 		}
 	}
 	return nil

@@ -26,15 +26,13 @@ type rival struct {
 }
 
 // blend moves the belief some of the way towards one visit's probabilities.
-func (b *belief) blend(rate float32, top *Top, label, classes int) {
-	b.Label = mix(b.Label, top.probability(top.Label), rate)
+func (b *belief) blend(rate, label float32, rivals []rival) {
+	b.Label = mix(b.Label, label, rate)
 	for i := range b.Rivals {
 		b.Rivals[i].Probability *= 1 - rate
 	}
-	for i, class := range top.Classes[:min(Kept, classes)] {
-		if int(class) != label {
-			b.add(class, rate*top.probability(top.Logits[i]))
-		}
+	for _, r := range rivals {
+		b.add(r.Class, rate*r.Probability)
 	}
 }
 
@@ -87,12 +85,17 @@ type history struct {
 func (h *history) visit(top *Top, label, classes int) {
 	h.Steady = h.Visits > 0 && h.Recent.likeliest(label) == int(top.Classes[0])
 	h.Visits++
-	visits := float64(h.Visits)
-	h.Recent.blend(float32((1-memory)/(1-math.Pow(memory, visits))), top, label, classes)
+	visits, own, rivals := float64(h.Visits), top.probability(top.Label), make([]rival, 0, Kept)
+	for i, class := range top.Classes[:min(Kept, classes)] {
+		if int(class) != label {
+			rivals = append(rivals, rival{class, top.probability(top.Logits[i])})
+		}
+	}
+	h.Recent.blend(float32((1-memory)/(1-math.Pow(memory, visits))), own, rivals)
 	if h.Streak >= settling {
 		return
 	}
-	h.Overall.blend(float32(1/visits), top, label, classes)
+	h.Overall.blend(float32(1/visits), own, rivals)
 	if h.Streak++; !h.Steady || top.probability(top.Logits[0]) <= 0.5 {
 		h.Streak = 0
 	}

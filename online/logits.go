@@ -81,7 +81,7 @@ func topOf(logits []float32, label int) Top {
 		}
 	}
 	for _, z := range logits {
-		sum += math.Exp(float64(z - top.Logits[0]))
+		sum += exp(float64(z - top.Logits[0]))
 	}
 	top.LogSumExp = top.Logits[0] + float32(math.Log(sum))
 	return top
@@ -102,5 +102,5 @@ func (t *Top) check(id, classes int) error {
 
 // probability allows for a sum that was rounded more coarsely than the logit.
 func (t *Top) probability(logit float32) float32 {
-	return float32(math.Exp(float64(min(0, logit-t.LogSumExp))))
+	return float32(exp(float64(min(0, logit-t.LogSumExp))))
 }

@@ -3,6 +3,7 @@ package online
 import (
 	"errors"
 	"math"
+	"math/rand/v2"
 )
 
 // Noise is the [Judge] of logits whose loss is −ln P(the label is right). Under
@@ -44,6 +45,8 @@ const (
 	leastWeight = 0.75
 	// The fit starts from much noise. A soft start can stay soft, and take a common mix-up for the network's doubt.
 	firstShare, iterations = 0.4, 20
+	// All but the last rounds only bring T near, for which so many samples are enough.
+	fullIterations, enoughSamples, enoughOfALabel = 2, 5000, 100
 
 	leastProbability = 1e-12
 )
@@ -76,7 +79,8 @@ type noiseModel struct {
 // candidates are the classes that a sample may have, the label's first.
 type candidates struct {
 	id, count      int32
-	answer         int32 // the network's likeliest class
+	answer         int32   // the network's likeliest class
+	times          float32 // that it counts
 	pairs          [1 + Kept]int32
 	logProbability [1 + Kept]float32
 }
@@ -115,7 +119,7 @@ func (s *State) noiseModel(classes int, pick func(*history) *belief) *noiseModel
 }
 
 func (m *noiseModel) add(id, label int, b *belief) {
-	c := candidates{id: int32(id), answer: int32(b.likeliest(label))}
+	c := candidates{id: int32(id), times: 1, answer: int32(b.likeliest(label))}
 	consider := func(k int32, p float32) {
 		key := [2]int32{k, int32(label)}
 		place, ok := m.places[key]
@@ -137,8 +141,22 @@ func (m *noiseModel) add(id, label int, b *belief) {
 	m.samples = append(m.samples, c)
 }
 
-// fit starts from even noise. The odds are those that the model repeats its answer.
+// fit fits T. The odds are those that the model repeats its answer.
 func (m *noiseModel) fit(slope, odds float64) {
+	m.start()
+	samples := m.some()
+	for round := range iterations {
+		if round == iterations-fullIterations {
+			samples = m.samples
+		}
+		m.maximize(slope, odds)
+		m.expect(samples)
+	}
+	m.maximize(slope, odds)
+}
+
+// start assumes even noise.
+func (m *noiseModel) start() {
 	m.pairs = make([]pair, len(m.places))
 	for key, place := range m.places {
 		m.pairs[place] = pair{class: key[0], label: key[1]}
@@ -147,11 +165,27 @@ func (m *noiseModel) fit(slope, odds float64) {
 		m.classes[k].boost, m.classes[k].credit = 1, 1
 	}
 	m.share = firstShare
-	for range iterations {
-		m.maximize(slope, odds)
-		m.expect()
+}
+
+// some returns the samples or, if they are many, a fixed random choice of each label's,
+// which together count for all of that label's.
+func (m *noiseModel) some() (some []candidates) {
+	classes := float64(len(m.classes))
+	each := max(enoughOfALabel, enoughSamples/classes)
+	if float64(len(m.samples)) <= 2*each*classes {
+		return m.samples
 	}
-	m.maximize(slope, odds)
+	taken, rng := make([]float64, len(m.classes)), rand.New(rand.NewPCG(0, 0))
+	for i := range m.samples {
+		if label := m.pairs[m.samples[i].pairs[0]].label; rng.Float64()*m.classes[label].labelled < each {
+			some, taken[label] = append(some, m.samples[i]), taken[label]+1
+		}
+	}
+	for i, c := range some {
+		label := m.pairs[c.pairs[0]].label
+		some[i].times = float32(m.classes[label].labelled / taken[label])
+	}
+	return some
 }
 
 // maximize sets T from the counts. Each class gets as many more samples as there are
@@ -176,7 +210,7 @@ func (m *noiseModel) maximize(slope, odds float64) {
 }
 
 // expect counts the samples of each pair and class, and the wrong labels.
-func (m *noiseModel) expect() {
+func (m *noiseModel) expect(samples []candidates) {
 	for i := range m.pairs {
 		m.pairs[i].count = 0
 	}
@@ -184,15 +218,15 @@ func (m *noiseModel) expect() {
 		m.classes[k].size, m.classes[k].right = 0, 0
 	}
 	wrong := 0.0
-	for i := range m.samples {
-		c := &m.samples[i]
-		posterior := m.posterior(c)
+	for i := range samples {
+		c := &samples[i]
+		posterior, times := m.posterior(c), float64(c.times)
 		for j, place := range c.pairs[:c.count] {
-			m.pairs[place].count += posterior[j]
-			m.classes[m.pairs[place].class].size += posterior[j]
+			m.pairs[place].count += times * posterior[j]
+			m.classes[m.pairs[place].class].size += times * posterior[j]
 		}
-		m.classes[m.pairs[c.pairs[0]].class].right += posterior[0]
-		wrong += 1 - posterior[0]
+		m.classes[m.pairs[c.pairs[0]].class].right += times * posterior[0]
+		wrong += times * (1 - posterior[0])
 	}
 	m.share = (wrong + 1) / float64(len(m.samples)+2) // never 0 or 1
 	for k := range m.classes {
@@ -207,7 +241,7 @@ func (m *noiseModel) expect() {
 func (m *noiseModel) posterior(c *candidates) (p [1 + Kept]float64) {
 	sum, sharpness := 0.0, m.classes[c.answer].sharpness
 	for j, place := range c.pairs[:c.count] {
-		p[j] = math.Exp(sharpness*float64(c.logProbability[j])) * m.pairs[place].factor
+		p[j] = exp(sharpness*float64(c.logProbability[j])) * m.pairs[place].factor
 		sum += p[j]
 	}
 	for j := range p {

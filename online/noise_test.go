@@ -317,3 +317,26 @@ func TestMemoryDoesNotGrowWithTheClasses(t *testing.T) {
 	runtime.ReadMemStats(&after)
 	require.Less(t, (after.TotalAlloc-before.TotalAlloc)/samples, uint64(500), "bytes a sample, garbage included")
 }
+
+func TestAFitThatStartsOnSomeSamplesEndsNearTheFitOnAll(t *testing.T) {
+	for _, lead := range []float64{1.5, 4} {
+		w := newWorld(40_000, 10, lead, flipped(0.3, 10))
+		state := w.visit(t, newTable(t, 40_000, Settings{WarmUp: math.MaxInt}), 3, 0.3).State()
+		recent, odds := func(h *history) *belief { return &h.Recent }, state.Evidence.steadiness()
+		quick, full := state.noiseModel(10, recent), state.noiseModel(10, recent)
+		quick.fit(trainedSlope, odds)
+		require.Less(t, len(quick.some()), 6000)
+		full.start()
+		for range iterations {
+			full.maximize(trainedSlope, odds)
+			full.expect(full.samples)
+		}
+		full.maximize(trainedSlope, odds)
+		var difference float64
+		for i := range full.samples {
+			difference += math.Abs(full.posterior(&full.samples[i])[0]-quick.posterior(&quick.samples[i])[0]) / 40_000
+		}
+		require.Less(t, difference, 0.01)
+		require.InDelta(t, full.share, quick.share, 0.01)
+	}
+}

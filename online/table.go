@@ -121,14 +121,21 @@ func (t *Table) Step(b Batch) (due bool, err error) {
 		return false, err
 	}
 	s.Step, s.Steps, s.Reported = s.Step+1, s.Steps+1, s.Reported+len(b.IDs)
+	steps, samples := t.Due()
+	return steps == 0 && samples == 0, nil
+}
+
+// Due returns what is left until the next v-step: a number of steps or, if the
+// settings give none, of samples. The other is 0.
+func (t *Table) Due() (steps, samples int) {
 	steps, passes := t.settings.Every, 1
-	if s.Paces == 0 {
+	if t.state.Paces == 0 {
 		steps, passes = t.settings.WarmUp, t.settings.warmUpPasses()
 	}
 	if steps == 0 {
-		return s.Reported >= passes*len(s.Losses), nil
+		return 0, max(0, passes*len(t.state.Losses)-t.state.Reported)
 	}
-	return s.Steps >= steps, nil
+	return max(0, steps-t.state.Steps), 0
 }
 
 // Record takes a batch that the model has evaluated without learning from it.
