@@ -29,6 +29,7 @@ type cli struct {
 	Factorize  factorizeCommand  `cmd:"" help:"Factorize a matrix that has gaps and outliers, and complete it."`
 	Rerank     rerankCommand     `cmd:"" help:"Improve a ranking of search results, without labels."`
 	Weights    weightsCommand    `cmd:"" help:"Turn a column of losses into self-paced weights."`
+	Serve      serveCommand      `cmd:"" help:"Serve the weights and samplers to a training loop in another language."`
 	Plot       plotCommand       `cmd:"" help:"Plot weights, latent losses and the penalties that they equal."`
 	Difficulty difficultyCommand `cmd:"" help:"Estimate how hard each image of a data set is."`
 	Sample     sampleCommand     `cmd:"" help:"Preview or export a schedule that draws easy and diverse images first."`
