@@ -32,6 +32,9 @@ func readIDX(dir, split string) (*dataset.Set, error) {
 		return nil, err
 	}
 	images, test, err := idx.ReadDir(dir)
+	if err != nil && split == idxTest { // it needs the training files only for their number of classes
+		test, err = idx.ReadSplit(dir, idxTest)
+	}
 	if err != nil {
 		return nil, err
 	}

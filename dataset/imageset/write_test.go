@@ -65,6 +65,15 @@ func TestEveryFormatReadsBackAsWritten(t *testing.T) {
 	}
 }
 
+func TestTheTestSplitOfIDXReadsBackAlone(t *testing.T) {
+	set, dir := twoImages(t, dataset.IDX, [2]string{"1", "2"}, []dataset.Object{{Class: 1}}, []dataset.Object{{Class: 1}}), t.TempDir()
+	set.Split = "t10k"
+	require.NoError(t, imageset.Write(t.Context(), dir, set))
+	got, err := imageset.Open(dir, "test")
+	require.NoError(t, err)
+	require.Equal(t, []int{0, 2}, got.Counts())
+}
+
 func TestARelabelledImageTakesNoOtherImagesName(t *testing.T) {
 	one, dir := []dataset.Object{{Class: 1}}, t.TempDir()
 	set := twoImages(t, dataset.ClassFolders, [2]string{"train/0/a", "train/1/a"}, one, one)
