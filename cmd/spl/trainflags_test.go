@@ -1,8 +1,8 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"image"
@@ -21,25 +21,28 @@ import (
 
 	"github.com/go-spl/spl/dataset/scenes"
 	"github.com/go-spl/spl/internal/output"
+	"github.com/go-spl/spl/run"
 )
 
-// outcomeOf trains, and returns what was learned and found: not the settings, which any flag would change.
+func parser(t *testing.T, commands *cli) *kong.Kong {
+	parser, err := kong.New(commands, kong.Vars{"regularizers": "", "version": ""})
+	require.NoError(t, err)
+	return parser
+}
+
+// outcomeOf trains without a folder, and returns what was learned: not the settings, which any flag would change.
 func outcomeOf(t *testing.T, flags string) string {
 	t.Helper()
-	out := t.TempDir()
-	got := spl(t, "", append([]string{"train", "--out", out}, strings.Fields(flags)...)...)
-	require.Zero(t, got.code, "%s: %s", flags, got.stderr)
-	var outcome []byte
-	for _, name := range []string{"weights.csv", "log.jsonl"} {
-		content, err := os.ReadFile(filepath.Join(out, name))
-		require.NoError(t, err)
-		for line := range bytes.Lines(content) { // a flag that only adds a column has changed nothing
-			if cells := bytes.Split(line, []byte(",")); name == "weights.csv" {
-				line = bytes.Join(cells[:4], nil)
-			}
-			outcome = append(outcome, line...)
-		}
-	}
+	var commands cli
+	_, err := parser(t, &commands).Parse(strings.Fields("train --out unused " + flags))
+	require.NoError(t, err, flags)
+	settings, err := commands.Train.settings(commands.Seed)
+	require.NoError(t, err, flags)
+	settings.Out = ""
+	result, err := run.Train(t.Context(), settings)
+	require.NoError(t, err, flags)
+	outcome, err := json.Marshal([]any{result.Losses, result.Weights, result.Log})
+	require.NoError(t, err)
 	return string(outcome)
 }
 
@@ -101,15 +104,12 @@ func TestEveryTrainFlagChangesTheOutcome(t *testing.T) {
 		"rate-warm-up": {mlp, "5"}, "weight-decay": {mlp, "0.1"}, "clip": {mlp, "0.01"}, "validations": {mlp, "3"}, "seed": {mlp, "2"},
 	}
 	elsewhere := []string{
-		"out", "json", "help", "version",
+		"out",
 		"resume", "checkpoint-every", // TestTrainResumesAfterAnInterrupt and TestCheckpointsComeAsOftenAsAsked
 		"device", "plugin", "precision", "deterministic", // which need a GPU
 	}
-	parser, err := kong.New(&struct {
-		Train trainCommand `cmd:""`
-	}{}, kong.Vars{"regularizers": ""})
-	require.NoError(t, err)
-	for _, flag := range parser.Model.Children[0].Flags {
+	commands := parser(t, &cli{}).Model.Children
+	for _, flag := range commands[slices.IndexFunc(commands, func(c *kong.Node) bool { return c.Name == "train" })].Flags {
 		_, tested := changes[flag.Name]
 		require.True(t, tested || slices.Contains(elsewhere, flag.Name), "--%s has no test", flag.Name)
 	}

@@ -8,57 +8,18 @@ The question holds, for image i, "i/image" (3, H, W), "i/boxes", "i/labels" and
 """
 
 import sys
-from collections import OrderedDict
+from pathlib import Path
 
 import torch
 from safetensors.torch import load_file, save_file
-from torch import nn
-from torchvision.models import detection
-from torchvision.models.detection import faster_rcnn, mask_rcnn
-from torchvision.models.detection.anchor_utils import AnchorGenerator
-from torchvision.models.detection.backbone_utils import BackboneWithFPN, resnet_fpn_backbone
-from torchvision.models.resnet import BasicBlock
-from torchvision.ops import MultiScaleRoIAlign
 from untie import Untie
 
-
-def tiny(outputs, masks):
-    """Return the tiny backbone, and the options that size the rest to suit it."""
-
-    def norm(channels):
-        return nn.GroupNorm(8, channels)
-
-    body = OrderedDict(stem=nn.Sequential(nn.Conv2d(3, 16, 3, 2, 1, bias=False), norm(16), nn.ReLU(), nn.MaxPool2d(3, 2, 1)))
-    for name, width in zip("abc", (32, 64, 128)):
-        shortcut = nn.Sequential(nn.Conv2d(width // 2, width, 1, 2, bias=False), norm(width))
-        body[name] = BasicBlock(width // 2, width, 2, shortcut, norm_layer=norm)
-    levels = ["0", "1", "2"]
-    options = {
-        "rpn_anchor_generator": AnchorGenerator([[24 << i] for i in range(4)], [[0.5, 1, 2]] * 4),
-        "rpn_pre_nms_top_n_train": 300,
-        "rpn_post_nms_top_n_train": 300,
-        "rpn_pre_nms_top_n_test": 300,
-        "rpn_post_nms_top_n_test": 150,
-        "box_batch_size_per_image": 64,
-        "box_roi_pool": MultiScaleRoIAlign(levels, 7, 2),
-        "box_head": faster_rcnn.TwoMLPHead(32 * 7 * 7, 256),
-        "box_predictor": faster_rcnn.FastRCNNPredictor(256, outputs),
-    }
-    if masks:
-        options["mask_roi_pool"] = MultiScaleRoIAlign(levels, 14, 2)
-        options["mask_head"] = mask_rcnn.MaskRCNNHeads(32, [32, 32], 1)
-        options["mask_predictor"] = mask_rcnn.MaskRCNNPredictor(32, 32, outputs)
-    return BackboneWithFPN(nn.Sequential(body), dict(zip("abc", levels)), [32, 64, 128], 32), options
+sys.path.insert(0, str(Path(__file__).parents[3] / "python" / "src"))
+from selfpaced.models import detector
 
 
 def build(backbone, classes, masks, min_size, max_size, limit):
-    if backbone == "tiny":
-        body, options = tiny(classes + 1, masks)
-    else:
-        body = resnet_fpn_backbone(backbone_name=backbone, weights=None, trainable_layers=3)
-        options = {"num_classes": classes + 1}
-    kind = detection.MaskRCNN if masks else detection.FasterRCNN
-    return kind(body, min_size=min_size, max_size=max_size, box_detections_per_img=limit, **options)
+    return detector(backbone, classes, masks, min_size=min_size, max_size=max_size, box_detections_per_img=limit)
 
 
 def by_keys(sampler, keys):
