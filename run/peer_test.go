@@ -56,7 +56,7 @@ func TestPretrainedNetworksEqualTimms(t *testing.T) {
 	set := scenesAsClasses(t)
 	for _, name := range []string{"timm/resnet18.a1_in1k", "timm/resnet50.a1_in1k"} {
 		t.Setenv("HF_HUB_OFFLINE", "0")
-		frozen := Settings{Set: set, Pretrained: name, Features: &Features{}, Recipe: Recipe{Freeze: true, Steps: 1}}
+		frozen := Settings{Set: set, Pretrained: name, Features: &Features{}, Recipe: Recipe{Freeze: true, Steps: 1, Regularizer: none}}
 		_, err := Train(t.Context(), frozen)
 		require.NoError(t, err)
 		t.Setenv("HF_HUB_OFFLINE", "1")
