@@ -48,8 +48,9 @@ type Judge interface {
 // A Table turns the losses of minibatches into self-paced weights. Samples are
 // known by ids that count from 0. It is for one goroutine at a time.
 type Table struct {
-	settings Settings
-	state    State
+	settings  Settings
+	state     State
+	confirmed []int
 }
 
 // NewTable returns a table for the given number of samples.
@@ -69,7 +70,7 @@ func NewTable(samples int, settings Settings) (*Table, error) {
 		settings.Weigher = mm.Plain(regularizer.Hard{})
 	}
 	settings.Pace = settings.pace()
-	return &Table{settings, State{
+	return &Table{settings: settings, state: State{
 		Losses:  make([]float64, samples),
 		Weights: slices.Repeat([]float64{1}, samples),
 		Seen:    make([]bool, samples),
@@ -149,6 +150,16 @@ func (t *Table) Stale(steps int) (ids []int) {
 		}
 	}
 	return ids
+}
+
+// Confirm keeps the weights of some samples at 1 from the next v-step on, whatever their
+// losses: those that a person has checked. Like the settings, it is no part of the state.
+func (t *Table) Confirm(ids []int) error {
+	err := t.checkBatch(ids, len(ids))
+	if err == nil {
+		t.confirmed = append(t.confirmed, ids...)
+	}
+	return err
 }
 
 // Lambda returns the age, which is 0 during the warm-up.

@@ -91,6 +91,9 @@ func (t *Table) weigh(room float64) error {
 			return fmt.Errorf("%T gave id %d the weight %v, outside [0, 1]", t.settings.Weigher, id, v)
 		}
 	}
+	for _, id := range t.confirmed {
+		weights[id] = 1
+	}
 	if slices.Max(weights) == 0 {
 		none := &mm.NoneAdmittedError{Lambda: s.Lambda, LeastLoss: slices.Min(s.Losses)}
 		if prior, ok := t.settings.Weigher.(mm.Prior); ok {

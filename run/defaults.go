@@ -91,12 +91,12 @@ func (r Recipe) over(base Recipe) Recipe {
 }
 
 // resolve returns the recipe with its defaults filled in, for a set of so many images.
-func (r Recipe) resolve(network model.Model, samples int, generated, pretrained bool) (Recipe, error) {
-	if generated {
+func (r Recipe) resolve(network model.Model, samples int, s Settings) (Recipe, error) {
+	if s.source().Generated() {
 		r.Steps = cmp.Or(r.Steps, 1000)
 	}
-	o := r.options()
-	o.Samples, o.Pretrained = samples, pretrained
+	o := r.options(s)
+	o.Samples = samples
 	o, err := network.Resolve(o)
 	r.Hidden, r.Dropout, r.Backbone, r.Steps, r.Batch, r.Validations = o.Hidden, o.Dropout, o.Backbone, o.Steps, o.Batch, o.Validations
 	r.Optimizer, r.Rate, r.RateWarmUp, r.WeightDecay, r.Clip = o.Optimizer, o.Rate, o.RateWarmUp, o.WeightDecay, o.Clip
@@ -107,10 +107,10 @@ func (r Recipe) resolve(network model.Model, samples int, generated, pretrained 
 }
 
 // options returns what a model is told of the recipe.
-func (r Recipe) options() model.Options {
+func (r Recipe) options(s Settings) model.Options {
 	return model.Options{
 		Hidden: r.Hidden, Dropout: r.Dropout, Backbone: r.Backbone, Size: r.Size, MaxSize: r.MaxSize, NoAugment: r.NoAugment, Freeze: r.Freeze,
-		Steps: r.Steps, Batch: r.Batch, Validations: r.Validations, Pace: r.Pace,
+		Steps: r.Steps, Batch: r.Batch, Validations: r.Validations, Pace: r.Pace, Folds: s.Folds, Pretrained: s.Pretrained != "",
 		Optimizer: r.Optimizer, Rate: r.Rate, RateWarmUp: r.RateWarmUp, WeightDecay: r.WeightDecay, Clip: r.Clip,
 	}
 }

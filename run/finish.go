@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/go-spl/spl/audit"
 	"github.com/go-spl/spl/internal/output"
 	"github.com/go-spl/spl/metrics"
 	"github.com/go-spl/spl/regularizer"
@@ -15,9 +16,9 @@ import (
 )
 
 // finish comes after the last checkpoint, so a run that stops in it loses nothing.
-func (r *runner) finish(ctx context.Context, table *train.Result) (result *Result, err error) {
+func (r *runner) finish(ctx context.Context, table *train.Result, loop train.Settings) (result *Result, err error) {
 	recipe := r.saved.Recipe
-	o := &model.Outcome{Result: *table, Difficulty: r.difficulty, Sampled: recipe.Sampler != "", Cutoff: recipe.Cutoff}
+	o := &model.Outcome{Result: *table, Loop: loop, Difficulty: r.difficulty, Sampled: recipe.Sampler != "", Cutoff: recipe.Cutoff}
 	if o.Score, err = r.scoreLast(ctx); err != nil {
 		return nil, err
 	}
@@ -25,18 +26,18 @@ func (r *runner) finish(ctx context.Context, table *train.Result) (result *Resul
 	if recipe.Regularizer != none {
 		o.Regularizer, _ = r.settings.Own.regularizer(recipe) // the loop had it
 	}
-	if err := r.model.Conclude(o); err != nil {
+	if err := r.model.Conclude(ctx, o); err != nil {
 		return nil, err
 	}
 	result = &Result{
 		Metrics: Metrics{
 			Accuracy: o.Accuracy, Precision: precisionOf(o.Score), Samples: r.Training.Len(), HeldOut: r.saved.HeldOut.Count, Lambda: o.Lambda, Steps: recipe.Steps,
-			HeldOutLoss: o.Loss, BestStep: bestStep(r.saved.Log),
+			HeldOutLoss: o.Loss, BestStep: bestStep(r.saved.Log), WrongShare: o.WrongShare,
 		},
 		Losses: o.Losses, Weights: o.Weights, Log: r.saved.Log, Notes: append(o.Notes, r.GeneratedNotes(o.Weights)...),
 		Recipe: recipe, Split: r.saved.Split, ValSplit: r.saved.ValSplit, Classes: r.Training.ClassNames(),
 		Difficulty: r.difficulty, Draws: o.Draws, Objects: r.objectsDrawn(o.Draws),
-		PerClass: o.PerClass, Terms: o.Terms, Reasons: o.Reasons, Detections: o.Detections, Boxes: o.Boxes, Masks: o.Masks,
+		Findings: o.Findings, PerClass: o.PerClass, Terms: o.Terms, Reasons: o.Reasons, Detections: o.Detections, Boxes: o.Boxes, Masks: o.Masks,
 	}
 	for _, v := range o.Weights {
 		if v < regularizer.Admitted {
@@ -85,6 +86,9 @@ func (r *runner) write(ctx context.Context, o *model.Outcome, result *Result) er
 		return err
 	}
 	if err := cmp.Or(r.model.Export(to.path(modelFile), learned.Params), r.model.Write(ctx, string(to), o)); err != nil {
+		return err
+	}
+	if result.Findings, err = audit.Write(ctx, string(to), r.Training.Set, o.Findings, r.Corrections); err != nil {
 		return err
 	}
 	report := struct {

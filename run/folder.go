@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-spl/spl/audit"
 	"github.com/go-spl/spl/internal/output"
 	"github.com/go-spl/spl/run/internal/model"
 )
@@ -55,7 +56,7 @@ func (f folder) checkUnused(traits model.Traits) error {
 	if f.has(checkpointFile) {
 		return fmt.Errorf("%s already holds a run: resume it, or choose another folder", f)
 	}
-	final, interim := append([]string{metricsFile}, traits.Files...), []string{settingsFile, logFile, curvesFile, bestFile, eventsFolder}
+	final, interim := append([]string{metricsFile, audit.FindingsFile, audit.PageFile}, traits.Files...), []string{settingsFile, logFile, curvesFile, bestFile, eventsFolder}
 	if traits.Exports {
 		final, interim = append(final, modelFile), append(interim, bestModelFile)
 	}

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"github.com/go-spl/spl/audit"
 	"github.com/go-spl/spl/dataset"
 	"github.com/go-spl/spl/metrics"
 	"github.com/go-spl/spl/run/internal/model"
@@ -20,6 +21,8 @@ type Metrics struct {
 	// Lambda is the last age, or 0 for plain training.
 	Lambda float64 `json:"lambda"`
 	Steps  int     `json:"steps"`
+	// WrongShare is a classifier's estimate of the share of wrong training labels.
+	WrongShare *float64 `json:"wrong_share,omitempty"`
 	// HeldOutLoss is a classifier's mean cross-entropy on the held-out images.
 	HeldOutLoss *float64 `json:"held_out_loss,omitempty"`
 	// BestStep is the step of the log with the highest accuracy or AP, if any was scored.
@@ -93,6 +96,8 @@ type Result struct {
 	// the image stands out from the others, in robust deviations.
 	Losses, Weights []float64
 	Log             []Entry
+	// Findings are the annotations to check, the surest first.
+	Findings []audit.Finding
 	// Notes are for the user to read, one sentence each.
 	Notes []string
 

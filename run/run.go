@@ -35,7 +35,6 @@ import (
 
 	"github.com/go-spl/spl/internal/output"
 	"github.com/go-spl/spl/nn"
-	"github.com/go-spl/spl/nn/device"
 	"github.com/go-spl/spl/online"
 	"github.com/go-spl/spl/run/internal/data"
 	"github.com/go-spl/spl/run/internal/model"
@@ -70,7 +69,7 @@ func Train(ctx context.Context, settings Settings) (result *Result, err error) {
 			r.release()
 		}
 	}()
-	if r.engine, err = device.Open(settings.GPU.on(settings.Device)); err != nil {
+	if r.engine, err = settings.engine(); err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, r.engine.Close()) }()
@@ -82,7 +81,7 @@ func Train(ctx context.Context, settings Settings) (result *Result, err error) {
 	problem := network.Problem(&loop)
 	table, err := train.Run(ctx, r.engine, problem, loop)
 	if err == nil {
-		result, err = r.finish(ctx, table)
+		result, err = r.finish(ctx, table, loop)
 	}
 	if err != nil {
 		return nil, r.explain(err)
@@ -96,7 +95,7 @@ func (s Settings) check() (Recipe, model.Model, error) {
 	if err != nil {
 		return asked, nil, err
 	}
-	recipe, err := asked.resolve(network, math.MaxInt32, s.source().Generated(), s.Pretrained != "")
+	recipe, err := asked.resolve(network, math.MaxInt32, s)
 	if err == nil {
 		_, err = recipe.loopSettings(online.Settings{}, math.MaxInt32, s.Own)
 	}
@@ -104,6 +103,8 @@ func (s Settings) check() (Recipe, model.Model, error) {
 	case err != nil:
 	case s.Resume && s.Out == "":
 		err = errors.New("there is no folder to resume from")
+	case s.Folds < 0:
+		err = fmt.Errorf("the number of folds is %d; it must be positive", s.Folds)
 	case s.CheckpointEvery < 0:
 		err = fmt.Errorf("the checkpoints are %d steps apart; that cannot be negative", s.CheckpointEvery)
 	case s.Difficulty != "" && s.Scores != nil:
@@ -126,8 +127,11 @@ func (r *runner) prepare(ctx context.Context, asked Recipe) (loop train.Settings
 	if err != nil {
 		return loop, err
 	}
-	job := model.Job{Engine: r.engine, Features: (*model.Features)(cmp.Or(s.Features, &Features{})), Progress: s.preparing}
+	job := model.Job{Engine: r.engine, Features: (*model.Features)(cmp.Or(s.Features, &Features{})), Progress: s.preparing, NewEngine: s.engine}
 	if r.Data, err = s.source().Load(r.needs); err != nil {
+		return loop, err
+	}
+	if err := r.Correct(s.Corrections, r.needs); err != nil {
 		return loop, err
 	}
 	if job.Pretrained, err = model.ReadPretrained(ctx, s.Pretrained, s.preparing); err != nil {
@@ -142,7 +146,7 @@ func (r *runner) prepare(ctx context.Context, asked Recipe) (loop train.Settings
 	if loop, err = r.plan(ctx, asked, job.Pretrained); err != nil {
 		return loop, err
 	}
-	if job.Data, job.Options = r.Data, r.saved.Recipe.options(); earlier != nil {
+	if job.Data, job.Options = r.Data, r.saved.Recipe.options(s); earlier != nil {
 		job.Earlier = &earlier.Stored
 	}
 	prepared, err := r.model.Prepare(ctx, job)
@@ -150,6 +154,7 @@ func (r *runner) prepare(ctx context.Context, asked Recipe) (loop train.Settings
 		return loop, err
 	}
 	r.saved.Stored, r.saved.Known, loop.Start, loop.Recorder = prepared.Stored, prepared.Known, prepared.Start, r.record
+	loop.Confirmed = r.Confirmed
 	ended := earlier != nil && earlier.state.Step == earlier.Recipe.Steps
 	r.lengthen(steps, earlier, &loop)
 	if err := r.useMachine(&loop, earlier); err != nil || earlier == nil {
@@ -163,7 +168,7 @@ func (r *runner) prepare(ctx context.Context, asked Recipe) (loop train.Settings
 func (r *runner) plan(ctx context.Context, asked Recipe, pretrained *model.Pretrained) (loop train.Settings, err error) {
 	s := r.settings
 	n := r.Training.Len()
-	recipe, err := asked.resolve(r.model, n, s.source().Generated(), pretrained != nil)
+	recipe, err := asked.resolve(r.model, n, s)
 	if err != nil {
 		return loop, err
 	}
@@ -179,7 +184,7 @@ func (r *runner) plan(ctx context.Context, asked Recipe, pretrained *model.Pretr
 	if pretrained != nil {
 		err = r.saved.Inputs.AddFile("pretrained", pretrained.Path)
 	}
-	if err := cmp.Or(err, r.useDifficulty(ctx, &loop)); err != nil {
+	if err := cmp.Or(err, r.saved.Inputs.AddFile("corrections", s.Corrections), r.useDifficulty(ctx, &loop)); err != nil {
 		return loop, err
 	}
 	err = r.usePriors(ctx, s.Priors, &loop)

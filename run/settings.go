@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/go-spl/spl/dataset"
+	"github.com/go-spl/spl/nn"
 	"github.com/go-spl/spl/nn/device"
 	"github.com/go-spl/spl/run/internal/data"
 )
@@ -32,6 +33,14 @@ type Settings struct {
 	// Set and HeldOutSet do so for any model. HeldOutSet may be nil. A run changes
 	// neither, so several runs at once can share them.
 	Set, HeldOutSet *dataset.Set
+
+	// Corrections is the file that review.html saves. The run trains on the images as
+	// reviewed, and one that the reviewer has vouched for keeps a weight of 1.
+	Corrections string
+	// Folds is the number of further, plain runs by which a classifier's findings are
+	// judged out of fold, or 1 for none. Zero means 5 for a perceptron or a frozen
+	// network with a regularizer and under 2000 images, and otherwise none.
+	Folds int
 
 	// Preset fills in what the Recipe leaves at zero with a set-up of Soviany's
 	// "Curriculum Learning with Diversity": "voc" or "cityscapes". Empty means none.
@@ -185,6 +194,8 @@ type Recipe struct {
 }
 
 const none = "none" // as a regularizer
+
+func (s Settings) engine() (nn.Engine, error) { return device.Open(s.GPU.on(s.Device)) }
 
 func (s Settings) preparing(what string, done, total int) {
 	if s.Preparing != nil {

@@ -40,6 +40,9 @@ func newLoop(engine nn.Engine, problem Problem, settings Settings) (*loop, error
 		return nil, err
 	}
 	table, err := online.NewTable(firstPart[len(firstPart)-1], settings.Table)
+	if err == nil {
+		err = table.Confirm(settings.Confirmed)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -58,6 +58,8 @@ type Settings struct {
 	// Table says how losses become weights: see [online.Classifier]. Its default
 	// warm-up is cut short at half the run.
 	Table online.Settings
+	// Confirmed are the ids in the table whose weight stays 1.
+	Confirmed []int
 	// Plain keeps every weight at 1. The table still gathers the losses.
 	Plain bool
 	// Judge, if not nil, takes the place of the Table's.

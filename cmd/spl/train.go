@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
+	"github.com/go-spl/spl/audit"
 	"github.com/go-spl/spl/internal/output"
 	"github.com/go-spl/spl/run"
 	"github.com/go-spl/spl/spld"
@@ -24,6 +26,9 @@ type trainCommand struct {
 	ValSplit string   `group:"Data" placeholder:"SPLIT" help:"The part to score on, or none (default val, else test or t10k)."`
 	ValShare *float64 `group:"Data" placeholder:"SHARE" help:"Score on this share of the training images, as for a folder without splits. They are then neither trained on nor checked (default: off)."`
 	ValData  string   `group:"Data" placeholder:"PATH" help:"The data set to score on, if it is not --data."`
+
+	Corrections string `group:"Findings" placeholder:"CSV" help:"Train on the data as reviewed: the file that review.html saves."`
+	Folds       *int   `group:"Findings" placeholder:"K" help:"Judge a classifier's labels out of fold, by K further runs, or 1 for none (default 5 for mlp and --freeze on under 2000 images, unless training is plain)."`
 
 	Backbone   string   `group:"Model" placeholder:"NAME" help:"tiny (default), resnet18, resnet50 or resnet101."`
 	Pretrained string   `group:"Model" placeholder:"NAME" help:"Starting weights: a Hugging Face repository, such as timm/resnet18.a1_in1k, or a safetensors file with torchvision's names. It sets the default backbone, and makes resnet the default model."`
@@ -71,7 +76,7 @@ type trainCommand struct {
 }
 
 func (trainCommand) Help() string {
-	return `Each image gets a weight from its loss, so wrong labels and boxes stop counting. The rows of weights.csv with a weight under 0.5 are the ones to check, and suspects.png shows the worst.
+	return `Each image gets a weight from its loss, so wrong labels and boxes stop counting. findings.csv lists the annotations to check, the surest first. Review them in review.html, and train again with --corrections.
 
 Examples:
   spl train --data photos --pretrained timm/resnet18.a1_in1k --freeze --out checked
@@ -149,11 +154,19 @@ func printRun(w io.Writer, result *run.Result, out string) {
 		fmt.Fprintf(w, "Flagged   %d images (%.1f%%) with a weight under 0.5, at λ = %.3g\n",
 			result.Flagged, 100*float64(result.Flagged)/float64(result.Samples), result.Lambda)
 	}
+	likely := len(result.Findings)
+	if i := slices.IndexFunc(result.Findings, func(f audit.Finding) bool { return f.Score < 0.5 }); i >= 0 {
+		likely = i
+	}
+	fmt.Fprintf(w, "Findings  %d annotations are more likely wrong than right", likely)
+	if result.WrongShare != nil {
+		fmt.Fprintf(w, "; about %.0f%% of the labels seem wrong", 100**result.WrongShare)
+	}
 	figures := "suspects.png and curves.png"
 	if result.Boxes != nil {
 		figures = "suspects.png, detections.png and curves.png"
 	}
-	fmt.Fprintf(w, "Wrote     %s: see weights.csv, %s\n", out, figures)
+	fmt.Fprintf(w, "\nWrote     %s: open review.html, or see findings.csv, weights.csv, %s\n", out, figures)
 }
 
 func spellPrecision(p run.Precision) string {
@@ -170,6 +183,7 @@ func (t *trainCommand) settings(seed uint64) (settings run.Settings, err error) 
 	settings = run.Settings{
 		Data: t.Data, Split: t.Split, ValSplit: t.ValSplit, ValData: t.ValData, ValShare: positiveFlag("val-share", t.ValShare, &err),
 		Difficulty: t.Difficulty, Pretrained: t.Pretrained,
+		Corrections: t.Corrections, Folds: positiveFlag("folds", t.Folds, &err),
 		Preset: t.Preset, Out: t.Out, Resume: t.Resume, Device: t.Devices.Device, GPU: t.Devices.gpu(),
 		CheckpointEvery: positiveFlag("checkpoint-every", t.CheckpointEvery, &err),
 		Priors: run.Priors{

@@ -41,7 +41,7 @@ func outcomeOf(t *testing.T, flags string) string {
 	settings.Out = ""
 	result, err := run.Train(t.Context(), settings)
 	require.NoError(t, err, flags)
-	outcome, err := json.Marshal([]any{result.Losses, result.Weights, result.Log})
+	outcome, err := json.Marshal([]any{result.Losses, result.Weights, result.Log, result.WrongShare})
 	require.NoError(t, err)
 	return string(outcome)
 }
@@ -69,6 +69,7 @@ func flagFixtures(t *testing.T) {
 	training, _, err := scenes.Generate(scenes.Settings{Train: 2, Val: 1, Size: 48})
 	require.NoError(t, err)
 	require.NoError(t, errors.Join(training.Write("scenes"), os.WriteFile("scores.csv", []byte(scores), 0o600), os.WriteFile("edges.csv", []byte(edges), 0o600)))
+	require.NoError(t, os.WriteFile("corrections.csv", []byte("id,kind,label,suggestion,decision\ntrain/0/0,label,0,1,accept\n"), 0o600))
 	require.Zero(t, spl(t, "", strings.Fields("train --data photos --model resnet --steps 2 --out start")...).code)
 }
 
@@ -89,6 +90,7 @@ func TestEveryTrainFlagChangesTheOutcome(t *testing.T) {
 		"backbone": {resnet + " --batch 2 --steps 1 --val-split none", "resnet18"}, "pretrained": {resnet, "start/model.safetensors"}, "freeze": {pretrained + " --optimizer sgd", ""},
 		"size": {resnet, "24"}, "max-size": {detector, "24"}, "hidden": {"--data photos --steps 2", "5"}, "dropout": {mlp, "0"}, "no-augment": {resnet, ""},
 
+		"corrections": {mlp, "corrections.csv"}, "folds": {mlp, "1"},
 		"sampler": {mlp, "uniform"}, "difficulty": {mlp + " --sampler curriculum", "scores.csv"},
 		"alpha": {sampled, "0.9"}, "sampler-gamma": {sampled, "0"}, "k": {sampled, "1"}, "scaling": {sampled, "rank"},
 

@@ -4,11 +4,13 @@ package data
 import (
 	"errors"
 	"fmt"
+	"image"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/go-spl/spl/audit"
 	"github.com/go-spl/spl/dataset"
 	"github.com/go-spl/spl/dataset/splits"
 )
@@ -20,6 +22,9 @@ type Data struct {
 	// images are not generated.
 	spoiled []bool
 	Notes   []string
+	// Corrections are those that the training images have had, and Confirmed the images that a reviewer has vouched for.
+	Corrections []audit.Correction
+	Confirmed   []int
 }
 
 // A Split is a set of annotated images.
@@ -28,6 +33,7 @@ type Split struct {
 	// Images is not nil if the pixels came in memory, all of one size. The ids are
 	// then the rows, and the classes' names their numbers.
 	Images *dataset.Images
+	part   bool // of the images that came, so its ids have gaps
 }
 
 // splitOf returns nil for nil.
@@ -46,8 +52,9 @@ func splitOfImages(images *dataset.Images) *Split {
 	set := &dataset.Set{Format: dataset.IDX, Numbered: true, Classes: NumberedClasses(images.Classes), Examples: make([]dataset.Example, images.Len())}
 	for i := range set.Examples {
 		set.Examples[i] = dataset.Example{ID: strconv.Itoa(i + 1), Number: int64(i + 1), Objects: []dataset.Object{{Class: images.Labels[i]}}}
+		set.Examples[i].Load = func() (image.Image, error) { return ShapeOf(images).picture(images.Image(i)), nil }
 	}
-	return &Split{set, images}
+	return &Split{Set: set, Images: images}
 }
 
 // NumberedClasses returns n classes whose names are their labels.

@@ -22,13 +22,13 @@ func (d *Data) holdOut(share float64, seed uint64) error {
 		return fmt.Errorf("a share of %v holds out none of the %d images, as each class keeps one to train on", share, all.Len())
 	}
 	d.HeldOut = all.where(func(id int) bool { return held[id] })
-	d.Keep(func(id int) bool { return !held[id] })
+	d.keep(func(id int) bool { return !held[id] })
 	d.Notes = append(d.Notes, fmt.Sprintf("%d of the images are held out: their annotations are not checked, and any wrong ones lower the score", taken))
 	return nil
 }
 
-// Keep narrows the training images down to those wanted.
-func (d *Data) Keep(wanted func(id int) bool) {
+// keep narrows the training images down to those wanted.
+func (d *Data) keep(wanted func(id int) bool) {
 	d.Training = d.Training.where(wanted)
 	var spoiled []bool
 	for id, wrong := range d.spoiled {
@@ -43,7 +43,7 @@ func (d *Data) Keep(wanted func(id int) bool) {
 func (s *Split) where(wanted func(id int) bool) *Split {
 	set := *s.Set
 	set.Examples = nil
-	part := &Split{Set: &set}
+	part := &Split{Set: &set, part: true}
 	if s.Images != nil {
 		part.Images = ShapeOf(s.Images).blank(0)
 		part.Images.Classes = s.Images.Classes
@@ -61,5 +61,5 @@ func (s *Split) where(wanted func(id int) bool) *Split {
 
 // ByRow reports whether each image's id is its place, from 1.
 func (s *Split) ByRow() bool {
-	return s.Images != nil && s.Examples[s.Len()-1].Number == int64(s.Len())
+	return s.Images != nil && !s.part
 }

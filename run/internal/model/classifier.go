@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
@@ -14,7 +13,6 @@ import (
 	"github.com/go-spl/spl/mm"
 	"github.com/go-spl/spl/nn"
 	"github.com/go-spl/spl/online"
-	"github.com/go-spl/spl/plots"
 	"github.com/go-spl/spl/regularizer"
 	"github.com/go-spl/spl/run/internal/data"
 	"github.com/go-spl/spl/train"
@@ -37,6 +35,8 @@ type classifier struct {
 	lazy              bool // each image is read only once, so none is kept
 	training, heldOut *data.Gallery
 	cutoffs           []float64 // the training images' last, under the Rules
+	light             bool      // as its traits say
+	verdict           *online.Verdict
 }
 
 func (o Options) oneSize(model string) error {
@@ -102,7 +102,12 @@ func (c *classifier) Problem(*train.Settings) train.Problem {
 	}
 }
 
-func (c *classifier) Conclude(o *Outcome) (err error) {
+func (c *classifier) Conclude(ctx context.Context, o *Outcome) error {
+	return cmp.Or(c.explain(o), c.review(ctx, o))
+}
+
+// explain gives the outcome the hinge losses, and says what the weights have let through.
+func (c *classifier) explain(o *Outcome) (err error) {
 	if o.Terms = nil; !o.Sampled { // passes draw every image alike
 		o.Draws = nil
 	}
@@ -143,11 +148,7 @@ func (c *classifier) Write(ctx context.Context, dir string, o *Outcome) error {
 	if err := cmp.Or(writeWeights(dir, set, o, columns...), c.writeConfusion(dir, o.confusion)); err != nil {
 		return err
 	}
-	return saveSheet(filepath.Join(dir, suspectsFile), suspectsTitle, plots.Sheet, suspects(o, 40), func(id int) (plots.Picture, error) {
-		picture, err := c.training.Picture(id)
-		caption := fmt.Sprintf("%s\nlabel %s\nmodel %s", set.Caption(id), nameOf(labels[id]), nameOf(guesses[id].class))
-		return plots.Picture{Image: picture, Caption: caption}, err
-	})
+	return c.saveSuspects(filepath.Join(dir, suspectsFile))
 }
 
 func (c *classifier) Predict(ctx context.Context, engine nn.Engine, batch int, request data.Request) (*Predictions, error) {
@@ -175,11 +176,7 @@ func (c *classifier) Predict(ctx context.Context, engine nn.Engine, batch int, r
 			result.Accuracy = new(right / labelled)
 		}
 		if request.Probabilities {
-			all := make([]float64, len(logits))
-			for class, z := range logits {
-				all[class] = g.probability * math.Exp(float64(z-logits[g.class]))
-			}
-			result.Probabilities = append(result.Probabilities, all)
+			result.Probabilities = append(result.Probabilities, softmax(logits))
 		}
 		if request.Progress != nil {
 			request.Progress(len(result.Rows), n)

@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"path/filepath"
 	"slices"
 	"strconv"
 
 	"gorgonia.org/gorgonia"
 
+	"github.com/go-spl/spl/audit"
 	"github.com/go-spl/spl/dataset"
 	"github.com/go-spl/spl/dataset/coco"
 	"github.com/go-spl/spl/models/rcnn"
@@ -47,6 +49,9 @@ func (d *detector) Resolve(o Options) (Options, error) {
 	o.Steps = cmp.Or(o.Steps, min(max(1000, 12*o.Samples/max(1, o.Batch)), MaxSteps))
 	if o.Batch = min(o.Batch, o.Samples); slices.Contains(Rules, o.Pace) {
 		return o, fmt.Errorf("the pace %s is for classifiers, not %s", o.Pace, d.needs.Model)
+	}
+	if o.Folds != 0 {
+		return o, fmt.Errorf("folds are for classifiers, not %s", d.needs.Model)
 	}
 	if o.Freeze && !o.Pretrained {
 		return o, errNothingToFreeze
@@ -122,8 +127,27 @@ func (d *detector) Score(ctx context.Context, all bool) (Score, error) {
 	return evaluate(ctx, set, inClassesOf(set, found, d.job.Training.Classes), d.model.Masks)
 }
 
-// Conclude says why each image is flagged, if it is.
-func (d *detector) Conclude(o *Outcome) error {
+// Conclude compares the boxes with what the model finds in the training images. An image
+// whose boxes it takes for background, and which is flagged, is wrong as a whole.
+func (d *detector) Conclude(ctx context.Context, o *Outcome) error {
+	set := d.job.Training.Set
+	d.predictor.Progress = func(done, total int) { d.job.Progress("checking the boxes", done, total) }
+	found, err := d.predictor.Detect(ctx, set)
+	if err := cmp.Or(err, d.explain(o)); err != nil {
+		return err
+	}
+	o.Findings, err = audit.Detections(set, found)
+	for id, reason := range o.Reasons {
+		if e := &set.Examples[id]; reason == "empty boxes" { // the score is one half at 3 deviations, the default cutoff
+			o.Findings = append(o.Findings, audit.Finding{ID: e.ID, File: e.File, Kind: audit.WrongImage, Score: 1 - math.Exp2(-o.Losses[id]/3)})
+		}
+	}
+	slices.SortStableFunc(o.Findings, func(a, b audit.Finding) int { return cmp.Compare(b.Score, a.Score) })
+	return err
+}
+
+// explain says why each image is flagged, if it is.
+func (d *detector) explain(o *Outcome) error {
 	faults, err := d.judge.Faults(&online.State{Terms: o.Terms, Seen: o.Table.Seen})
 	for id, weight := range o.Weights {
 		if weight >= regularizer.Admitted {

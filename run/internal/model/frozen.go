@@ -52,7 +52,7 @@ func (f *frozen) Resolve(o Options) (Options, error) {
 }
 
 func (f *frozen) Prepare(ctx context.Context, job Job) (ready Prepared, err error) {
-	f.lazy, job.NoAugment = true, true
+	f.lazy, f.light, job.NoAugment = true, true, true
 	if ready, err = f.residual.Prepare(ctx, job); err != nil {
 		return ready, err
 	}

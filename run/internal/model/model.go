@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/go-spl/spl/audit"
 	"github.com/go-spl/spl/dataset"
 	"github.com/go-spl/spl/metrics"
 	"github.com/go-spl/spl/models/mlp"
@@ -33,8 +34,8 @@ type Model interface {
 	Problem(loop *train.Settings) train.Problem
 	// Score rates the model on the held-out images, or on a sample of them.
 	Score(ctx context.Context, all bool) (Score, error)
-	// Conclude puts an outcome in the model's own terms.
-	Conclude(*Outcome) error
+	// Conclude puts an outcome in the model's own terms, and finds the annotations to check.
+	Conclude(context.Context, *Outcome) error
 	// Write writes the files of its traits.
 	Write(ctx context.Context, dir string, o *Outcome) error
 	// Export writes parameters for other programs, if the model has a twin in PyTorch.
@@ -96,8 +97,9 @@ type Job struct {
 	Pretrained *Pretrained // may be nil
 	Earlier    *Stored     // that of the run to resume, or nil
 	// Features are a frozen classifier's, which it computes unless they are there.
-	Features *Features
-	Progress func(what string, done, total int)
+	Features  *Features
+	NewEngine func() (nn.Engine, error)
+	Progress  func(what string, done, total int)
 }
 
 // Stored is what is fixed of a network before training, as a checkpoint has it.
@@ -135,8 +137,12 @@ type Outcome struct {
 	Regularizer regularizer.Regularizer // nil for plain training
 	Sampled     bool                    // whether a sampler drew the batches
 	Cutoff      float64                 // the one asked for, or 0
-	// Reasons, which Conclude may set, says why each image is flagged.
-	Reasons []string
+	Loop        train.Settings
+
+	// The rest is what Conclude may add.
+	Reasons    []string // why each image is flagged
+	Findings   []audit.Finding
+	WrongShare *float64
 }
 
 // Predictions are a classifier's Rows, or the Detections in a Set.

@@ -32,7 +32,7 @@ func TestReasonsNameTheLikeliestFault(t *testing.T) {
 	clear(result.Weights[:5])
 	result.Table.Seen = slices.Repeat([]bool{true}, images)
 	outcome := &Outcome{Result: *result, Regularizer: regularizer.Hard{}}
-	require.NoError(t, d.Conclude(outcome))
+	require.NoError(t, d.explain(outcome))
 	require.Equal(t, []string{"empty boxes", "wrong classes", "wrong masks", "poor fit", "prior", ""}, outcome.Reasons[:6])
 }
 
@@ -75,7 +75,7 @@ func TestDrawingsKeepToTheirFolderAndSpareTheImages(t *testing.T) {
 func TestMisclassifiedImagesThatAreKeptGetANote(t *testing.T) {
 	notes := func(cutoff float64, losses, weights []float64) []string {
 		outcome := &Outcome{Result: train.Result{Lambda: 4, Losses: losses, Weights: weights}, Cutoff: cutoff}
-		require.NoError(t, new(classifier).Conclude(outcome))
+		require.NoError(t, new(classifier).explain(outcome))
 		return outcome.Notes
 	}
 	require.Empty(t, notes(0, []float64{0, 5, 0, 5}, []float64{1, 0, 1, 0}))

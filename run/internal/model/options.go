@@ -12,16 +12,16 @@ const MaxSteps, MaxSide = 1_000_000_000, 4096
 
 // Options are the fields of run.Recipe that depend on the model, and what their defaults depend on.
 type Options struct {
-	Hidden                    []int
-	Dropout                   *float64
-	Backbone                  string
-	Size, MaxSize             int
-	NoAugment, Freeze         bool
-	Steps, Batch, Validations int
-	Optimizer, Pace           string
-	Rate                      float64
-	RateWarmUp                *int
-	WeightDecay, Clip         *float64
+	Hidden                           []int
+	Dropout                          *float64
+	Backbone                         string
+	Size, MaxSize                    int
+	NoAugment, Freeze                bool
+	Steps, Batch, Validations, Folds int
+	Optimizer, Pace                  string
+	Rate                             float64
+	RateWarmUp                       *int
+	WeightDecay, Clip                *float64
 
 	Samples    int
 	Pretrained bool

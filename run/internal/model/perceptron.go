@@ -41,6 +41,7 @@ func (p *perceptron) Prepare(ctx context.Context, job Job) (ready Prepared, err 
 	if job.Training.Images != nil && job.Size != 0 {
 		return ready, errors.New("the model mlp takes these images at their own size")
 	}
+	p.light = true
 	const longestSide = 32 // beyond which the first layer is most of the cost, and of no use
 	if ready.Known, err = p.load(ctx, job, longestSide); err != nil {
 		return ready, err
