@@ -127,9 +127,9 @@ func FuzzCheckpoint(f *testing.F) {
 	})
 }
 
-// version2 has the folders of two runs on twoShades, as they were first written: a
-// perceptron's after step 25, and a detector's before its first step, while it is
-// still small. They must never be written again.
+// version2 has the folders of three runs on twoShades, as they were first written: a
+// perceptron's after step 25, and a ResNet's and a detector's before the first step,
+// while they are still small. They must never be written again.
 const version2 = "testdata/version2"
 
 // twoShades is the run that the sample of the given model is part of.
@@ -138,7 +138,7 @@ func twoShades(model, out string) Settings {
 	for i := range 6 {
 		picture := &image.Gray{Pix: slices.Repeat([]uint8{uint8(i%2*200 + i)}, 4), Stride: 2, Rect: image.Rect(0, 0, 2, 2)}
 		object := dataset.Object{Class: i % 2}
-		if model != "mlp" {
+		if model == "faster-rcnn" {
 			object.Box = dataset.Box{W: 1, H: 2}
 		}
 		set.Examples = append(set.Examples, dataset.Example{
@@ -169,4 +169,21 @@ func TestVersion2Resumes(t *testing.T) {
 	got, err := Predict(t.Context(), filepath.Join(version2, "mlp"), PredictSettings{Set: twoShades("mlp", "").Set})
 	require.NoError(t, err)
 	require.Equal(t, []any{"light", 1.0}, []any{got.Rows[1].Name, *got.Accuracy})
+}
+
+func TestAVersion2ResNetGoesOnUnderItsRuleAndWithoutAugmentation(t *testing.T) {
+	settings := twoShades("resnet", t.TempDir())
+	require.NoError(t, os.CopyFS(settings.Out, os.DirFS(filepath.Join(version2, "resnet"))))
+	interrupt(t, settings, 1) // from here it is of today's version
+	got, err := Train(t.Context(), settings)
+	require.NoError(t, err)
+
+	settings.Out, settings.Resume, settings.Pace = "", false, "pairs"
+	augmented, err := Train(t.Context(), settings)
+	require.NoError(t, err)
+	settings.NoAugment = true
+	want, err := Train(t.Context(), settings)
+	require.NoError(t, err)
+	require.Equal(t, want.Losses, got.Losses)
+	require.NotEqual(t, augmented.Losses, got.Losses)
 }

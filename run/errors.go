@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/go-spl/spl/dataset/priors"
 	"github.com/go-spl/spl/mm"
 	"github.com/go-spl/spl/nn/xla"
 	"github.com/go-spl/spl/run/internal/data"
@@ -42,15 +41,5 @@ func (r *runner) explain(err error) error {
 	if errors.Is(err, xla.ErrOutOfMemory) && r.folder != "" && r.folder.has(checkpointFile) {
 		return fmt.Errorf("%w; the checkpoint in %s is whole, and can be resumed with the same settings once there is room", err, r.folder)
 	}
-	return r.samples().Explain(err)
-}
-
-// samples names the images as weights.csv does.
-func (r *runner) samples() priors.Samples {
-	s := r.Training
-	samples := priors.Samples{Count: s.Len()}
-	for i := 0; i < s.Len() && !s.ByRow(); i++ {
-		samples.IDs = append(samples.IDs, s.Examples[i].ID)
-	}
-	return samples
+	return r.Training.Samples().Explain(err)
 }

@@ -36,7 +36,7 @@ func (r *runner) finish(ctx context.Context, table *train.Result, loop train.Set
 		},
 		Losses: o.Losses, Weights: o.Weights, Log: r.saved.Log, Notes: append(o.Notes, r.GeneratedNotes(o.Weights)...),
 		Recipe: recipe, Split: r.saved.Split, ValSplit: r.saved.ValSplit, Classes: r.Training.ClassNames(),
-		Difficulty: r.difficulty, Draws: o.Draws, Objects: r.objectsDrawn(o.Draws),
+		Difficulty: r.difficulty, Draws: o.Draws, Objects: r.Training.ObjectsDrawn(o.Draws),
 		Findings: o.Findings, PerClass: o.PerClass, Terms: o.Terms, Reasons: o.Reasons, Detections: o.Detections, Boxes: o.Boxes, Masks: o.Masks,
 	}
 	for _, v := range o.Weights {
@@ -62,20 +62,6 @@ func (r *runner) weightNotes(table *train.Result) []string {
 		return []string{"nearly every image of some labels is flagged, so the model may just have failed to learn them: " + data.Listed(dropped)}
 	}
 	return nil
-}
-
-// objectsDrawn counts them by class. It is nil without the draws.
-func (r *runner) objectsDrawn(draws []int) []int {
-	if draws == nil {
-		return nil
-	}
-	objects := make([]int, len(r.Training.Classes))
-	for id, classes := range r.Training.ObjectClasses() {
-		for _, class := range classes {
-			objects[class] += draws[id]
-		}
-	}
-	return objects
 }
 
 // write writes metrics.json last, so that it marks a finished run.

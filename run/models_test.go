@@ -61,7 +61,7 @@ func TestDetectorsFolderAgreesWithItself(t *testing.T) {
 	result, err := Train(t.Context(), settings)
 	require.NoError(t, err)
 	written := files(t, settings.Out)
-	require.Len(t, written, 12+logEntries)
+	require.Len(t, written, 14+logEntries)
 
 	var stored Metrics
 	require.NoError(t, json.Unmarshal([]byte(written[metricsFile]), &stored))

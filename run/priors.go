@@ -78,7 +78,7 @@ func (r *runner) usePriors(ctx context.Context, p Priors, loop *train.Settings) 
 	}
 	p = p.resolve(r.Training, recipe)
 	choice := priors.Choice{
-		Samples: r.samples(),
+		Samples: r.Training.Samples(),
 		Norm:    string(p.Norm), Diversity: p.Diversity, Budget: p.Budget, Order: p.Order, Graph: p.Graph, Smoothness: p.Smoothness,
 	}
 	var err error

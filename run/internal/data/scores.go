@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/go-spl/spl/dataset/priors"
 	"github.com/go-spl/spl/dataset/scores"
 	"github.com/go-spl/spl/models/difficulty"
 )
@@ -63,4 +64,13 @@ func scoresByRow(file *scores.File, path string, n int) ([]float64, error) {
 		return nil, fmt.Errorf("%s has no score for the image with id %d", path, i+1)
 	}
 	return byRow, nil
+}
+
+// Samples names the images as weights.csv does.
+func (s *Split) Samples() priors.Samples {
+	samples := priors.Samples{Count: s.Len()}
+	for i := 0; i < s.Len() && !s.ByRow(); i++ {
+		samples.IDs = append(samples.IDs, s.Examples[i].ID)
+	}
+	return samples
 }

@@ -105,3 +105,17 @@ func ForEach(ctx context.Context, n int, do func(i int) error) error {
 func Name(given, fallback string) string {
 	return cmp.Or(strings.ToLower(strings.TrimSpace(given)), fallback)
 }
+
+// ObjectsDrawn counts them by class. It is nil without the draws.
+func (s *Split) ObjectsDrawn(draws []int) []int {
+	if draws == nil {
+		return nil
+	}
+	objects := make([]int, len(s.Classes))
+	for id, classes := range s.ObjectClasses() {
+		for _, class := range classes {
+			objects[class] += draws[id]
+		}
+	}
+	return objects
+}
