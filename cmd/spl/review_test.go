@@ -3,6 +3,7 @@
 package main
 
 import (
+	"crypto/sha256"
 	"os"
 	"path/filepath"
 	"slices"
@@ -58,6 +59,19 @@ func TestReviewInABrowserAndTrainOnTheCorrections(t *testing.T) {
 	after, err := imageset.Open(corrected, "")
 	require.NoError(t, err)
 	require.Equal(t, []int{before.Counts()[0] + 1, before.Counts()[1] - 2, before.Counts()[2] + 1}, after.Counts())
+
+	// Training with the file is training on that data. The steps draw every image once.
+	trained := func(args ...string) [32]byte {
+		dir := t.TempDir()
+		got := spl(t, "", append([]string{"train", "--model", "faster-rcnn", "--steps", "25", "--regularizer", "none", "--out", dir}, args...)...)
+		require.Zero(t, got.code, got.stderr)
+		model, err := os.ReadFile(filepath.Join(dir, "model.safetensors"))
+		require.NoError(t, err)
+		return sha256.Sum256(model)
+	}
+	model := trained("--data", data, "--corrections", saved)
+	require.Equal(t, trained("--data", corrected), model)
+	require.NotEqual(t, trained("--data", data), model)
 
 	// A second round lists only what is left, and saves both rounds.
 	splJSON[auditReport](t, "", "audit", "--data", data, "--detections", detections, "--corrections", saved, "--out", out)
