@@ -172,6 +172,10 @@ var toFloat = func() (table [256]float32) {
 }()
 
 func blend(dst, first, second []float32, share float32) {
+	if share == 0 { // as in every row of an image that keeps its size
+		copy(dst, first)
+		return
+	}
 	first, second = first[:len(dst)], second[:len(dst)]
 	for i, a := range first {
 		dst[i] = a + share*(second[i]-a)

@@ -8,15 +8,13 @@ func Conv(dst, x, weight []float32, w Window, outputs int, f Finish) {
 	marks := markLists.get()
 	defer markLists.put(marks)
 	c := convolution{sweep: w.forward(w.outputs(dst, outputs), w.inputs(x)), weight: weight[:outputs*w.C*w.Size*w.Size], Finish: f}
+	var originals []int
 	if f.Add == nil && f.Gate == nil {
-		c.wanted = novel(&marks[0], c.dst, c.src)
+		originals = c.src.originals()
 	}
+	c.wanted = c.dst.novel(&marks[0], originals)
 	c.run(w.suitsWinograd(outputs))
-	for image, area := 1, c.dst.h*c.dst.w; image < w.N && c.wanted != nil; image++ {
-		if size := area * outputs; !c.wanted[image*area] {
-			copy(dst[image*size:][:size], dst[(image-1)*size:])
-		}
-	}
+	c.dst.repeat(originals)
 }
 
 // ConvInputGrad sets dst (N, H, W, C) to the gradient of Conv's x, given that of

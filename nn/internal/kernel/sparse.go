@@ -81,22 +81,55 @@ func (s *sweep) reached(memory *[]bool, live []bool) []bool {
 	return unlessAll(marks)
 }
 
-// novel marks the pixels of dst in the images of src that differ from the one
-// before. Those that do mostly differ in their first values.
-func novel(memory *[]bool, dst, src batch) (marks []bool) {
-	size, area := len(src.data)/src.n, dst.h*dst.w
-	bits := func(image int) string { return unsafe.String((*byte)(unsafe.Pointer(&src.data[image*size])), 4*size) }
-	for image := 1; image < src.n; image++ {
-		if bits(image) != bits(image-1) {
-			continue
-		}
-		if marks == nil {
-			marks = reserve(memory, dst.pixels())
-			for i := range marks {
-				marks[i] = true
+// originals returns, for each image, the first of the equal images that end with
+// it, or nil if no image repeats. Those that differ mostly do in their first values.
+func (b *batch) originals() []int {
+	size := len(b.data) / b.n
+	bits := func(image int) string { return unsafe.String((*byte)(unsafe.Pointer(&b.data[image*size])), 4*size) }
+	repeats := func(image int) bool { return bits(image) == bits(image-1) }
+	first := 1
+	for first < b.n && !repeats(first) {
+		first++
+	}
+	if first == b.n {
+		return nil
+	}
+	originals := appendSeries(make([]int, 0, b.n), 0, 1, b.n)
+	inSpans(b.n-first, size, func(from, to int) {
+		for image := first + from; image < first+to; image++ {
+			if repeats(image) {
+				originals[image]--
 			}
 		}
-		clear(marks[image*area:][:area])
+	})
+	for image, earlier := range originals {
+		originals[image] = originals[earlier]
+	}
+	return originals
+}
+
+// novel marks the pixels of the images that are their own originals.
+func (b *batch) novel(memory *[]bool, originals []int) []bool {
+	if originals == nil {
+		return nil
+	}
+	marks, area := reserve(memory, b.pixels()), b.h*b.w
+	for image, original := range originals {
+		for i := image * area; i < (image+1)*area; i++ {
+			marks[i] = original == image
+		}
 	}
 	return marks
+}
+
+// repeat copies the originals to the other images.
+func (b *batch) repeat(originals []int) {
+	size := len(b.data) / b.n
+	inSpans(len(originals), size, func(from, to int) {
+		for image := from; image < to; image++ {
+			if original := originals[image]; original != image {
+				copy(b.data[image*size:][:size], b.data[original*size:])
+			}
+		}
+	})
 }
