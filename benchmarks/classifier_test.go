@@ -27,7 +27,7 @@ import (
 // batch norm and AdamW.
 func BenchmarkClassifier(b *testing.B) {
 	for _, backbone := range []resnet.Backbone{resnet.ResNet18, resnet.ResNet50} {
-		compare(b, string(backbone), job{Task: "classifier", Backbone: backbone, Width: 128, Height: 128, Classes: 10, Batch: 16, Untimed: 2, Timed: 4})
+		compare(b, string(backbone), job{Task: "classifier", Backbone: backbone, Width: 128, Height: 128, Classes: 10, Batch: 16, Untimed: 2, Timed: 3})
 	}
 }
 

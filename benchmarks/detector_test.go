@@ -30,15 +30,15 @@ import (
 
 // The tiny jobs have the sizes and the crowding of BCCD and of Penn-Fudan.
 var (
-	tinyBoxes = job{Task: "detector", Backbone: resnet.Tiny, Width: 320, Height: 240, Classes: 3, Objects: 13, Batch: 4, Untimed: 10, Timed: 50}
-	tinyMasks = job{Task: "detector", Backbone: resnet.Tiny, Masks: true, Width: 192, Height: 192, Classes: 1, Objects: 3, Batch: 4, Untimed: 10, Timed: 50}
+	tinyBoxes = job{Task: "detector", Backbone: resnet.Tiny, Width: 320, Height: 240, Classes: 3, Objects: 13, Batch: 4, Untimed: 5, Timed: 40}
+	tinyMasks = job{Task: "detector", Backbone: resnet.Tiny, Masks: true, Width: 192, Height: 192, Classes: 1, Objects: 3, Batch: 4, Untimed: 5, Timed: 40}
 )
 
 // BenchmarkDetector sets our training step beside torchvision's.
 func BenchmarkDetector(b *testing.B) {
 	compare(b, "tiny/faster", tinyBoxes)
 	compare(b, "tiny/mask", tinyMasks)
-	large := job{Task: "detector", Backbone: resnet.ResNet50, Width: 512, Height: 384, Classes: 8, Objects: 8, Batch: 2, Untimed: 1, Timed: 2}
+	large := job{Task: "detector", Backbone: resnet.ResNet50, Width: 512, Height: 384, Classes: 8, Objects: 8, Batch: 2, Untimed: 2, Timed: 2}
 	compare(b, "resnet50/faster", large)
 	large.Masks = true
 	compare(b, "resnet50/mask", large)

@@ -58,7 +58,7 @@ var layouts = []string{"contiguous", "channels_last"}
 var tasks = map[string]task{
 	"detector":   {job.writeScenes, job.trainDetector, layouts, 20},
 	"classifier": {job.writeNoise, job.trainClassifier, layouts, 20},
-	"features":   {job.writePhotos, job.features, []string{"channels_last", "frozen", "optimized"}, 48},
+	"features":   {job.writePhotos, job.features, []string{"frozen", "optimized"}, 48},
 }
 
 // compare runs a job on one thread and on all. Ratios below 1 are in our favour.

@@ -19,11 +19,6 @@ if job["Setting"] in ("frozen", "optimized"):
     model = torch.jit.freeze(torch.jit.script(model))
 if job["Setting"] == "optimized":
     model = torch.jit.optimize_for_inference(model)
-if job["Setting"] == "compiled":
-    from torch._inductor import config
-
-    config.freezing = True
-    model = torch.compile(model, dynamic=False)
 
 
 def read(path: Path) -> torch.Tensor:

@@ -78,7 +78,7 @@ func (s side) size(blocks int) int { return ceilDiv(ceilDiv(s.length, s.unit), b
 // shareBlocks calls do for each block of each copy of a result. Large blocks
 // repeat the least work, so it halves them only until the cores have enough to
 // end together. A value must therefore not depend on the block that it is in.
-func shareBlocks(copies int, rows, cols side, work int, do func(copy int, rows, cols span)) {
+func shareBlocks(copies int, rows, cols side, work int, do func(which int, rows, cols span)) {
 	cores := min(work/workPerCore, runtime.GOMAXPROCS(0))
 	down, across := ceilDiv(rows.length, rows.most), ceilDiv(cols.length, cols.most)
 	for jobs := copies * down * across; cores > 1 && jobs < 6*cores && (jobs < 2*cores || jobs%cores != 0); jobs *= 2 {
