@@ -41,6 +41,9 @@ type Settings struct {
 	// Preset, Pretrained and Difficulty are those of a run in package run, for the
 	// samplers experiment. Empty means none.
 	Preset, Pretrained, Difficulty string
+	// Model is the network of the noisy-labels experiment: "mlp" or "resnet". With
+	// Pretrained it is that ResNet, frozen. Empty means "mlp", unless it is pretrained.
+	Model string
 }
 
 func (s Settings) progress(done, total int) {
@@ -65,9 +68,9 @@ type Experiment struct {
 	// takesData, compares and trains say which settings it heeds: Data; Cases and
 	// Methods; Device and Steps.
 	takesData, compares, trains bool
-	// takesPreset says the same of Preset, Pretrained and Difficulty.
-	takesPreset bool
-	run         func(context.Context, Settings) (*Report, error)
+	// takesPreset says the same of Preset and Difficulty, takesModel of Model, and either of Pretrained.
+	takesPreset, takesModel bool
+	run                     func(context.Context, Settings) (*Report, error)
 }
 
 // accept refuses the settings that the experiment would have to ignore.
@@ -81,8 +84,10 @@ func (e Experiment) accept(s Settings) error {
 		return fmt.Errorf("the %s experiment has no cases or methods to pick from", e.Name)
 	case !e.trains && (s.Steps != 0 || s.Device != "" && !strings.EqualFold(s.Device, "cpu")):
 		return fmt.Errorf("the %s experiment takes no device and no number of steps", e.Name)
-	case !e.takesPreset && s.Preset+s.Pretrained+s.Difficulty != "":
-		return fmt.Errorf("the %s experiment takes no preset, pretrained weights or difficulty file", e.Name)
+	case !e.takesPreset && s.Preset+s.Difficulty != "":
+		return fmt.Errorf("the %s experiment takes no preset or difficulty file", e.Name)
+	case !e.takesModel && (s.Model != "" || s.Pretrained != "" && !e.takesPreset):
+		return fmt.Errorf("the %s experiment chooses its own model", e.Name)
 	}
 	return nil
 }
@@ -100,7 +105,7 @@ func All() []Experiment {
 		{Name: "smoothness", Summary: "A series with bursts of outliers, with and without smooth weights", run: smoothness},
 		{Name: "sampler", Summary: "What the curriculum and diversity samplers draw", run: samplerDraws},
 		{Name: "label-noise", Summary: "Learning curves under label noise, plain against self-paced", takesData: true, run: labelNoise},
-		{Name: "noisy-labels", Summary: "Wrong labels: the weights against early stopping, cleanlab and an oracle", takesData: true, compares: true, trains: true, run: noisyLabels},
+		{Name: "noisy-labels", Summary: "Wrong labels: the weights against early stopping, cleanlab and an oracle", takesData: true, compares: true, trains: true, takesModel: true, run: noisyLabels},
 		{Name: "spmf", Summary: "Matrix factorization with gaps and outliers, and a video's background", takesData: true, compares: true, run: onPictures(factorizations)},
 		{Name: "latent-svm", Summary: "Hidden motifs and rotations, self-paced against CCCP", takesData: true, compares: true, run: onPictures(latentSVM)},
 		{Name: "mospl", Summary: "The front across paces and its knee, against single paces", compares: true, run: fronts},

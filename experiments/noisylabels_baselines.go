@@ -70,7 +70,7 @@ func (s noiseStudy) cleanlab(ctx context.Context, images *dataset.Images) (accur
 			return 0, nil, err
 		}
 	}
-	if weights, err = askCleanlab(ctx, images.Labels, probabilities); err != nil {
+	if weights, err = askCleanlab(ctx, "", images.Labels, probabilities, s.recipe.Seed); err != nil {
 		return 0, nil, err
 	}
 	kept := imagesWhere(images, func(row int) bool { return weights[row] > 0 })
@@ -85,20 +85,23 @@ const cleanlabScript = `
 import json, sys
 import numpy
 from cleanlab.filter import find_label_issues
-labels, probabilities = json.load(sys.stdin)
-flagged = find_label_issues(numpy.array(labels), numpy.array(probabilities), n_jobs=1)
+labels, values, seed = json.load(sys.stdin)
+labels, values = numpy.array(labels), numpy.array(values)
+%s
+flagged = find_label_issues(labels, values, n_jobs=1)
 json.dump([0 if row else 1 for row in flagged], sys.stdout)
 `
 
 // askCleanlab returns a weight of 0 for each row that cleanlab flags, and 1 for the others.
-func askCleanlab(ctx context.Context, labels []int, probabilities [][]float32) (weights []float64, err error) {
-	question, err := json.Marshal([]any{labels, probabilities})
+// The values are out-of-fold probabilities, or what the Python in prepare makes them from.
+func askCleanlab(ctx context.Context, prepare string, labels []int, values [][]float32, seed uint64) (weights []float64, err error) {
+	question, err := json.Marshal([]any{labels, values, seed})
 	if err != nil {
 		return nil, err
 	}
 	var complaints strings.Builder
 	// -P keeps the working folder's files from standing in for modules.
-	python := exec.CommandContext(ctx, cmp.Or(os.Getenv("SPL_PYTHON"), "python3"), "-P", "-c", cleanlabScript)
+	python := exec.CommandContext(ctx, cmp.Or(os.Getenv("SPL_PYTHON"), "python3"), "-P", "-c", fmt.Sprintf(cleanlabScript, prepare))
 	python.Stdin, python.Stderr = bytes.NewReader(question), &complaints
 	answer, err := python.Output()
 	if err != nil {

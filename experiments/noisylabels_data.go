@@ -20,6 +20,7 @@ type noisyData struct {
 	source         string
 	clean, heldOut *dataset.Images
 	cases          []string
+	human          bool // the labels are CIFAR-10N's
 	// labelled returns the training images with a case's labels.
 	labelled func(caseName string, seed uint64) *dataset.Images
 	recipe   run.Recipe
@@ -29,17 +30,22 @@ const (
 	noisyImages = 5000 // taken from an IDX folder
 	// noisyEpochs and noisyBatch set the length of a run on real images.
 	noisyEpochs, noisyBatch = 40, 100
-	// humanSide is that to which CIFAR's images are shrunk, and humanFile has their labels.
-	humanSide, humanFile = 16, "train.csv"
+	// cifarSide is that of CIFAR's images, which the perceptron sees at half, and humanFile has their labels.
+	cifarSide, humanFile = 32, "train.csv"
 )
 
-func openNoisyData(path string) (data noisyData, err error) {
+func openNoisyData(path string, perceptron bool) (data noisyData, err error) {
+	side := cifarSide
+	if perceptron {
+		side /= 2
+	}
 	if _, missing := os.Stat(filepath.Join(path, humanFile)); path != "" && missing == nil {
-		data, err = readHumanNoise(path)
+		data, err = readHumanNoise(path, side)
 	} else if data, err = makeNoise(path); err != nil {
 		err = fmt.Errorf("%w; the data must be an IDX folder, or CIFAR-10N with its %s", err, humanFile)
 	}
-	if err != nil {
+	if err != nil || !perceptron {
+		data.recipe = run.Recipe{Model: "resnet"}
 		return data, err
 	}
 	if path != "" {
@@ -85,7 +91,7 @@ var humanLabels = []struct{ name, column string }{
 }
 
 // readHumanNoise reads CIFAR-10N. A label counts the folders under test, from 0.
-func readHumanNoise(dir string) (data noisyData, err error) {
+func readHumanNoise(dir string, side int) (data noisyData, err error) {
 	rows, err := table.ReadFile(filepath.Join(dir, humanFile), table.Options{})
 	if err != nil {
 		return data, err
@@ -112,16 +118,16 @@ func readHumanNoise(dir string) (data noisyData, err error) {
 			Load: func() (image.Image, error) { return dataset.ReadImage(filepath.Join(dir, file)) },
 		})
 	}
-	if data.clean, err = shrunk(training); err != nil {
+	if data.clean, err = shrunk(training, side); err != nil {
 		return data, err
 	}
-	data.source = "images of " + dir
+	data.source, data.human = "images of "+dir, true
 	data.labelled = func(name string, _ uint64) *dataset.Images {
 		images := *data.clean
 		images.Labels = labels[name]
 		return &images
 	}
-	data.heldOut, err = shrunk(test)
+	data.heldOut, err = shrunk(test, side)
 	return data, err
 }
 
@@ -136,11 +142,11 @@ func classColumn(rows *dataset.Table, column string, count int) ([]int, error) {
 	return labels, err
 }
 
-// shrunk returns a set's images at humanSide, in colour.
-func shrunk(set *dataset.Set) (*dataset.Images, error) {
-	const plane = humanSide * humanSide
-	images := &dataset.Images{Height: humanSide, Width: humanSide, Channels: 3, Classes: len(set.Classes)}
-	small := image.NewRGBA(image.Rect(0, 0, humanSide, humanSide))
+// shrunk returns a set's images at one size, in colour.
+func shrunk(set *dataset.Set, side int) (*dataset.Images, error) {
+	plane := side * side
+	images := &dataset.Images{Height: side, Width: side, Channels: 3, Classes: len(set.Classes)}
+	small := image.NewRGBA(image.Rect(0, 0, side, side))
 	images.Pixels = slices.Grow(images.Pixels, 3*plane*set.Len())
 	for _, e := range set.Examples {
 		picture, err := e.Image()

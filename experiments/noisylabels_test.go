@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/go-spl/spl/dataset"
+	"github.com/go-spl/spl/run"
 )
 
 func TestNoisyLabelsOnGeneratedDigits(t *testing.T) {
@@ -29,16 +30,18 @@ func TestNoisyLabelsOnGeneratedDigits(t *testing.T) {
 	require.InDelta(t, (paced-plain)/(oracle-plain), of("self_paced_gap_closed"), 1e-12)
 	require.InDelta(t, 2/(1/of("self_paced_precision")+1/of("self_paced_recall")), of("self_paced_f1"), 1e-12)
 	require.Greater(t, of("self_paced_f1"), 0.85)
+	require.Greater(t, of("self_paced_findings_f1"), 0.85)
+	require.InDelta(t, 0.4, of("self_paced_estimated_share"), 0.1) // the digits are soon memorized
 	require.NotContains(t, report.Metrics, "40_flipped_plain_f1")
 }
 
 func TestPlainNetworkIsThatOfARun(t *testing.T) {
-	data, err := openNoisyData("")
+	data, err := openNoisyData("", true)
 	require.NoError(t, err)
 	study := noiseStudy{noisyData: data}
 	study.recipe.Steps, study.recipe.Seed = 30, 7
 	images := study.labelled("40% flipped", 7)
-	want, _, err := study.apply(t.Context(), unweighted, images)
+	want, err := study.apply(t.Context(), unweighted, images)
 	require.NoError(t, err)
 	var got []float64
 	require.NoError(t, study.trainPlainly(t.Context(), images, 30, 3, func(n plainNetwork) error {
@@ -47,7 +50,7 @@ func TestPlainNetworkIsThatOfARun(t *testing.T) {
 		return err
 	}))
 	require.Len(t, got, 3)
-	require.Equal(t, want, got[2])
+	require.Equal(t, want.accuracy, got[2])
 }
 
 func TestFoldsShareNoRow(t *testing.T) {
@@ -93,7 +96,7 @@ func humanFolder(t *testing.T, old, replacement string) string {
 func TestNoisyLabelsOnHumanLabels(t *testing.T) {
 	t.Setenv("SPL_PYTHON", filepath.Join(t.TempDir(), "absent"))
 	settings := Settings{Data: humanFolder(t, "", ""), Repeats: 1, Steps: 20, Cases: []string{"worst"}}
-	data, err := openNoisyData(settings.Data)
+	data, err := openNoisyData(settings.Data, true)
 	require.NoError(t, err)
 	red := data.clean.Image(1)
 	require.Equal(t, []uint8{200, 1, 0}, []uint8{red[0], red[256], red[512]})
@@ -101,7 +104,7 @@ func TestNoisyLabelsOnHumanLabels(t *testing.T) {
 	report, err := Run(t.Context(), "noisy-labels", settings)
 	require.NoError(t, err, "no method needs Python unless it is named")
 	require.Equal(t, 1.0, report.Metrics["worst_oracle_accuracy"])
-	for _, method := range []string{"one_cutoff", "linear", "huber", "spld", "spcl"} {
+	for _, method := range []string{"pairs", "one_cutoff", "linear", "huber", "spld", "spcl"} {
 		require.Contains(t, report.Metrics, "worst_"+method+"_recall")
 	}
 
@@ -121,4 +124,29 @@ func TestNoisyLabelsNameBadData(t *testing.T) {
 		_, err := Run(t.Context(), "noisy-labels", Settings{Data: dir})
 		require.ErrorContains(t, err, want)
 	}
+}
+
+// tinyWeights returns a file that can stand in for a pretrained network.
+func tinyWeights(t *testing.T, data string) string {
+	t.Helper()
+	out := t.TempDir()
+	_, err := run.Train(t.Context(), run.Settings{Data: data, Out: out, Recipe: run.Recipe{Model: "resnet", Size: 8, Steps: 2, Regularizer: "none"}})
+	require.NoError(t, err)
+	return filepath.Join(out, "model.safetensors")
+}
+
+func TestNoisyLabelsOnResNets(t *testing.T) {
+	data := humanFolder(t, "", "")
+	for network, settings := range map[string]Settings{"A tiny ResNet": {Model: "ResNet", Steps: 10}, "The head of a frozen": {Pretrained: tinyWeights(t, data), Steps: 100}} {
+		settings.Data, settings.Repeats, settings.Cases = data, 1, []string{"worst"}
+		report, err := Run(t.Context(), "noisy-labels", settings)
+		require.NoError(t, err)
+		require.Contains(t, report.Findings[0], network)
+		require.Equal(t, 1.0, report.Metrics["worst_oracle_accuracy"], network)
+		require.Contains(t, report.Metrics, "worst_self_paced_estimated_share")
+	}
+	_, err := Run(t.Context(), "noisy-labels", Settings{Model: "mlp", Pretrained: "any"})
+	require.ErrorContains(t, err, "choose mlp or resnet")
+	_, err = Run(t.Context(), "paces", Settings{Model: "resnet"})
+	require.ErrorContains(t, err, "chooses its own model")
 }

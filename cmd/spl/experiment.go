@@ -23,8 +23,10 @@ type experimentCommand struct {
 	Device  string   `group:"Comparisons" placeholder:"NAME" help:"Where to train networks: cpu (default), cuda or cuda:N."`
 	Steps   *int     `group:"Comparisons" placeholder:"N" help:"Steps of each network's training (default: the experiment's own)."`
 
+	Model      string `group:"Networks" placeholder:"NAME" help:"For noisy-labels: mlp (default) or resnet."`
+	Pretrained string `group:"Networks" placeholder:"NAME" help:"Starting weights, as spl train takes them: for samplers, and for noisy-labels, which freezes them."`
+
 	Preset     string `group:"The samplers experiment" placeholder:"NAME" help:"The paper's set-up for --data: voc or cityscapes."`
-	Pretrained string `group:"The samplers experiment" placeholder:"FILE" help:"Starting weights, as safetensors under torchvision's names."`
 	Difficulty string `group:"The samplers experiment" placeholder:"FILE" help:"A CSV of id,score for --data (default: the built-in estimator)."`
 }
 
@@ -52,7 +54,7 @@ func (cmd *experimentCommand) Run(ctx context.Context, c *console) (err error) {
 		Seed: c.seed, Data: cmd.Data, Repeats: positiveFlag("repeats", cmd.Repeats, &err),
 		Out: cmp.Or(cmd.Out, strings.ToLower(cmd.Name)), Cases: cmd.Cases, Methods: cmd.Methods, Device: cmd.Device,
 		Workers: positiveFlag("workers", cmd.Workers, &err), Steps: positiveFlag("steps", cmd.Steps, &err),
-		Preset: cmd.Preset, Pretrained: cmd.Pretrained, Difficulty: cmd.Difficulty,
+		Model: cmd.Model, Preset: cmd.Preset, Pretrained: cmd.Pretrained, Difficulty: cmd.Difficulty,
 	}
 	if err = cmp.Or(err, output.Folder{Dir: settings.Out}.Check()); err != nil {
 		return err
