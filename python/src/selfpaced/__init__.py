@@ -4,7 +4,7 @@
     loss = weights.cross_entropy(logits, labels, ids)  # in place of F.cross_entropy
     weights.findings()  # the labels that look wrong
 
-Weights needs PyTorch, and Regressor and fit need scikit-learn.
+Weights needs PyTorch, Regressor and fit need scikit-learn, and the module models needs torchvision and safetensors.
 """
 
 import importlib
@@ -26,6 +26,8 @@ _LAZY = {"Regressor": "_regressor", "Weights": "_weights", "fit": "_regressor"}
 
 def __getattr__(name: str) -> object:
     """Imports an extra only once it is used."""
+    if name == "models":
+        return importlib.import_module(f"{__name__}.models")
     if name not in _LAZY:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(importlib.import_module(f"{__name__}.{_LAZY[name]}"), name)
