@@ -50,24 +50,38 @@ func ColumnNames(features []Feature) []string {
 // cell that cannot be used, such as an unknown level, gives a *CellError, and
 // an absent column a *ColumnError.
 func (t *Table) Encode(features []Feature) (*mat.Dense, error) {
+	x, _, err := t.EncodeRows(features, false)
+	return x, err
+}
+
+// EncodeRows is Encode, and also returns the rows' numbers, from 1. With
+// skipMissing it leaves out the rows in which one of the features is missing.
+func (t *Table) EncodeRows(features []Feature, skipMissing bool) (_ *mat.Dense, rows []int, err error) {
 	x := t.index()
 	columns := make([]*cells.Column, len(features))
 	taken := map[*cells.Column]bool{}
 	for i, f := range features {
 		c, err := x.named(f.Name)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if taken[c] {
-			return nil, fmt.Errorf("%s: column %s matches two of the model's features", t.Source(), cells.Quote(c.Name))
+			return nil, nil, fmt.Errorf("%s: column %s matches two of the model's features", t.Source(), cells.Quote(c.Name))
 		}
 		columns[i], taken[c] = c, true
 	}
-	rows := make([]int, t.Len())
-	for i := range rows {
-		rows[i] = i + 1
+	rows = make([]int, 0, t.Len())
+	for row := range t.Len() {
+		missing := false
+		for j := 0; skipMissing && j < len(columns); j++ {
+			missing = missing || variable{columns[j], len(features[j].Levels) > 0}.problem(row) == Missing
+		}
+		if !missing {
+			rows = append(rows, row+1)
+		}
 	}
-	return t.encode(features, columns, rows)
+	matrix, err := t.encode(features, columns, rows)
+	return matrix, rows, err
 }
 
 // encode builds the matrix of features, held in columns, for rows counted from 1.
