@@ -39,19 +39,20 @@ type classification struct {
 	y            []float64
 	classes      int
 	centre, unit []float64
+	last         mm.Weigher // of the last solve
 }
 
 // classify is Fit for the Logistic and Hinge losses, on checked input.
-func classify(ctx context.Context, x *mat.Dense, y []float64, settings Settings) (*Result, error) {
-	classes, err := convex.Classes(y)
+func classify(ctx context.Context, p problem) (*Result, error) {
+	classes, err := convex.Classes(p.y)
 	if err != nil {
 		return nil, err
 	}
-	c := &classification{Settings: settings, y: y, classes: classes}
+	c := &classification{Settings: p.Settings, y: p.y, classes: classes}
 	if c.classesAdmitted(nil) < 2 {
 		return nil, errors.New("the sample weights leave only one class")
 	}
-	c.standardize(x)
+	c.standardize(ctx, p.x)
 	screened, err := c.screen(ctx)
 	if err != nil {
 		return nil, err
@@ -62,20 +63,20 @@ func classify(ctx context.Context, x *mat.Dense, y []float64, settings Settings)
 		return nil, err
 	}
 	c.Progress(classifyStages, classifyStages)
-	return c.result(solved), nil
+	return c.result(ctx, solved)
 }
 
 // standardize centres each column on its median, and divides it by the upper
 // quartile of the distances from there. Ties with the median are left out of
 // that, so a column of zeros and ones keeps its unit.
-func (c *classification) standardize(x *mat.Dense) {
+func (c *classification) standardize(ctx context.Context, x *mat.Dense) {
 	p := columns(x)
 	if p == 0 {
 		return
 	}
 	c.z, c.centre, c.unit = mat.NewDense(len(c.y), p, nil), make([]float64, p), make([]float64, p)
 	column, distances, counts := make([]float64, len(c.y)), make([]float64, len(c.y)), make([]float64, len(c.y))
-	for j := range p {
+	for j := 0; j < p && ctx.Err() == nil; j++ {
 		mat.Col(column, j, x)
 		if !c.NoIntercept {
 			c.centre[j] = order.Median(column, c.SampleWeights)
@@ -127,6 +128,7 @@ func (c *classification) admitAll(ctx context.Context, model *Model) (*mm.Result
 }
 
 func (c *classification) solve(ctx context.Context, model *Model, w mm.Weigher, pace mm.Pace, lesson []float64) (*mm.Result, error) {
+	c.last = w
 	problem := mm.Problem{Model: model, Weigher: w, Pace: pace, SampleWeights: c.SampleWeights}
 	return mm.Solve(ctx, problem, mm.Settings{Starts: []mm.Start{{Weights: lesson}}, Tolerance: labelTolerance})
 }
@@ -213,20 +215,32 @@ func (c *classification) customFinish(ctx context.Context, model *Model, screene
 	return solved, err
 }
 
+// toDataUnits turns parameters on the standardized columns into the data's, in place.
+func (c *classification) toDataUnits(parameters []float64) {
+	for block := range slices.Chunk(parameters, len(c.unit)+1) {
+		floats.Div(block[1:], c.unit)
+		block[0] -= floats.Dot(block[1:], c.centre)
+	}
+}
+
 // result puts the path into the data's units, and lists the outliers.
-func (c *classification) result(solved *mm.Result) *Result {
-	for _, point := range solved.Path {
-		for block := range slices.Chunk(point.Parameters, len(c.unit)+1) {
-			floats.Div(block[1:], c.unit)
-			block[0] -= floats.Dot(block[1:], c.centre)
-		}
-	}
-	last := slices.Clone(solved.Path[len(solved.Path)-1].Parameters)
-	result := &Result{Predictor: newPredictor(c.Loss, len(c.unit), last), Weights: solved.Weights, Status: solved.Status, Path: solved.Path}
+func (c *classification) result(ctx context.Context, solved *mm.Result) (result *Result, err error) {
+	result = &Result{Weights: solved.Weights, Status: solved.Status, Path: solved.Path, Separated: c.Loss == Logistic}
 	for i, v := range solved.Weights {
-		if v < regularizer.Admitted && weightOf(c.SampleWeights, i) > 0 {
+		if weightOf(c.SampleWeights, i) > 0 && v < regularizer.Admitted {
 			result.Outliers = append(result.Outliers, i)
+		} else if weightOf(c.SampleWeights, i) > 0 && solved.Losses[i] >= math.Ln2 { // an admitted row on the wrong side
+			result.Separated = false
 		}
 	}
-	return result
+	if c.Ridge == 0 {
+		if result.Covariance, result.Separated, err = c.softmaxCovariance(ctx, solved, c.last); result.Separated {
+			result.Status = Diverged
+		}
+	}
+	for _, point := range solved.Path {
+		c.toDataUnits(point.Parameters)
+	}
+	result.Predictor = newPredictor(c.Loss, len(c.unit), slices.Clone(solved.Path[len(solved.Path)-1].Parameters))
+	return result, err
 }

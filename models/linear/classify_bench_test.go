@@ -10,8 +10,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-
-	"github.com/go-spl/spl/mm"
 )
 
 // A population is normal classes of unit variance, whose means lie on the axes.
@@ -119,11 +117,13 @@ func plainClassifier(t testing.TB, x *mat.Dense, y []float64, loss Loss) *Result
 	spec, err := Spec{Loss: loss}.filled()
 	require.NoError(t, err)
 	c := classification{Settings: Settings{Spec: spec}, y: y}
-	c.standardize(x)
+	c.standardize(t.Context(), x)
 	model, err := New(c.z, y, spec)
 	require.NoError(t, err)
 	require.NoError(t, model.Fit(t.Context(), slices.Repeat([]float64{1}, len(y))))
-	return c.result(&mm.Result{Path: []mm.Point{{Parameters: model.Parameters()}}})
+	parameters := model.Parameters()
+	c.toDataUnits(parameters)
+	return &Result{Predictor: newPredictor(loss, columns(x), parameters)}
 }
 
 func accuracy(t testing.TB, result *Result, x *mat.Dense, y []float64) (percent float64) {

@@ -11,7 +11,7 @@ import (
 
 const (
 	fileFormat  = "spl-linear"
-	fileVersion = 1
+	fileVersion = 2
 	maxFileSize = 1 << 28
 )
 

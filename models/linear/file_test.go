@@ -40,6 +40,18 @@ func TestVersion1Opens(t *testing.T) {
 	}
 }
 
+func TestVersion2Opens(t *testing.T) {
+	cells, err := table.Read(strings.NewReader("area,town,years\n40,a,2\n"), "rows", table.Options{})
+	require.NoError(t, err)
+	model, err := linear.Load("testdata/formula-v2.json")
+	require.NoError(t, err)
+	rows, err := model.Encode(cells, false)
+	require.NoError(t, err)
+	got, err := model.Intervals(rows, 0.95)
+	require.NoError(t, err)
+	require.InDeltaSlice(t, []float64{9.520346735, 8.678433757, 10.443935449}, []float64{got[0].Value, got[0].Confidence[0], got[0].Confidence[1]}, 1e-8)
+}
+
 func TestProbabilitiesAreTheSoftmax(t *testing.T) {
 	model := linear.Predictor{Loss: linear.Logistic, Plane: linear.Plane{Coefficients: []float64{1}}}
 	got, err := model.Probabilities(mat.NewDense(2, 1, []float64{1, -1e4}))
@@ -59,7 +71,7 @@ func TestBadModelFilesAreRefused(t *testing.T) {
 	for want, text := range map[string]string{
 		"not a whole":        head,
 		"not a saved linear": `{}`,
-		"upgrade spl":        `{"format":"spl-linear","version":2,"intercept":[]}`,
+		"upgrade spl":        `{"format":"spl-linear","version":3,"intercept":[]}`,
 		`loss "x"`:           head + `"loss":"x"}`,
 		"features make 1":    head + `"loss":"squared","features":[{"name":"a"}]}`,
 		"names 1 classes":    head + `"loss":"hinge","classes":["a"]}`,
@@ -72,7 +84,7 @@ func TestBadModelFilesAreRefused(t *testing.T) {
 
 // Whatever loads can predict, and predicts a class that it has.
 func FuzzLoad(f *testing.F) {
-	for _, name := range []string{"regression-v1.json", "classes-v1.json"} {
+	for _, name := range []string{"regression-v1.json", "classes-v1.json", "formula-v2.json"} {
 		sample, err := os.ReadFile(filepath.Join("testdata", name))
 		require.NoError(f, err)
 		f.Add(string(sample))

@@ -1,125 +1,133 @@
 package linear
 
 import (
-	"math"
+	"context"
+	"errors"
+	"fmt"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/go-spl/spl/internal/order"
-	"github.com/go-spl/spl/mm"
-	"github.com/go-spl/spl/models/linear/internal/gram"
-	"github.com/go-spl/spl/regularizer"
+	"github.com/go-spl/spl/models/inference"
+	"github.com/go-spl/spl/models/linear/internal/leastsq"
 )
 
-// scalePace returns the robust scale as it suits all the rows.
-func (r *regression) scalePace() mm.Scale {
-	q := r.all.rank()
-	return mm.Scale{Cutoff: admitWithin * widening(q, float64(r.rows)), Parameters: min(q, r.rows/2)}
+// A Spread is what a model needs to put intervals around its predictions.
+type Spread struct {
+	// Covariance is that of the fit at the row Centre and of the coefficients. About
+	// the centre it keeps its digits, however far the data lie from 0.
+	Centre     []float64             `json:"centre"`
+	Covariance *inference.Covariance `json:"covariance"`
+	// Scale is the noise's standard deviation, and 0 for counts.
+	Scale float64 `json:"scale"`
 }
 
-// settleSigma re-estimates σ from fixed squared residuals, starting at sigma,
-// until the rows within its cutoff repeat. They never fall under the least share.
-func (r *regression) settleSigma(losses []float64, sigma float64) float64 {
-	pace := r.scalePace()
-	var least float64
-	if r.all.barred == nil { // the median could be a barred row's
-		least = order.Quantile(losses, r.counts, max(0.5, r.MinShare))
-	}
-	p := mm.Progress{Losses: losses, Weights: make([]float64, len(losses)), SampleWeights: r.counts}
-	for range growthPaces {
-		limit := max(least, pace.Cutoff*sigma*pace.Cutoff*sigma)
-		for i, loss := range losses {
-			p.Weights[i] = indicator(loss <= limit)
-		}
-		previous := sigma
-		if sigma = pace.Sigma(p); math.Abs(sigma-previous) <= 1e-3*sigma {
-			break
-		}
-	}
-	return max(sigma, r.all.rounding())
-}
+// maxSpreadColumns bounds a saved model's covariance, at 50 MB.
+const maxSpreadColumns = 2000
 
-// outlierCutoff returns the residual, in σ, beyond which a row is reported. It
-// is 2.5 for a short table. For a long one it widens until normal noise alone
-// is expected to put half a row there, or 1% of the rows that are there.
-func (r *regression) outlierCutoff(residuals []float64, sigma float64) float64 {
-	const falseRows, falseShare = 0.5, 0.01
-	var beyond []float64
-	for i, residual := range residuals {
-		if size := math.Abs(residual); size > admitWithin*sigma && weightOf(r.weights, i) > 0 {
-			beyond = append(beyond, size)
-		}
+// setCovariance takes that of the estimates, unless it is nil.
+func (r *Result) setCovariance(covariance *inference.Covariance, spread *Spread) {
+	if r.Covariance = covariance; covariance == nil || r.PerClass != nil {
+		return
 	}
-	for {
-		allowed := max(falseRows, falseShare*float64(len(beyond)))
-		cutoff := max(admitWithin, -distuv.UnitNormal.Quantile(allowed/float64(r.rows)/2))
-		before := len(beyond)
-		if beyond = slices.DeleteFunc(beyond, func(size float64) bool { return size <= cutoff*sigma }); len(beyond) == before {
-			return cutoff
-		}
+	r.StandardErrors = &StandardErrors{covariance.Errors[0], covariance.Errors[1:]}
+	if spread.Covariance != nil && len(spread.Centre) <= maxSpreadColumns {
+		r.Spread = spread
 	}
 }
 
-// standardErrors returns those of the M-estimator with ψ(r) = r·v*(r²), from its
-// scaled losses. The covariance is
-//
-//	Σsψ²·Σsv/(Σsψ′)² · G⁻¹·H·G⁻¹ · n/(n−q)
-//
-// for sample weights s and n admitted rows, where G and H sum zzᵀ with the
-// weights sv and s²v. With every weight 1 that is least squares' σ²(XᵀX)⁻¹.
-func (r *regression) standardErrors(solved *mm.Result, f regularizer.Regularizer, sigma float64) *StandardErrors {
-	// A wide difference finds ψ′ even where hard weights make ψ jump.
-	h := sigma * math.Pow(float64(r.rows), -0.2)
-	psi := func(residual float64) float64 { return residual * f.Weight(residual*residual, solved.Lambda) }
-	var spread, total, slopes, admitted float64
-	for i, loss := range solved.Losses {
-		if s := weightOf(r.weights, i); s > 0 {
-			v, residual := solved.Weights[i], math.Sqrt(loss)
-			spread, total, admitted = spread+s*v*v*loss, total+s*v, admitted+indicator(v > 0)
-			slopes += s * (psi(residual+h) - psi(residual-h)) / (2 * h)
+// Test tests that a whole term, such as a category or an interaction, has no effect.
+func (r *Result) Test(term string) (inference.Test, error) {
+	if r.Covariance == nil {
+		return inference.Test{}, errors.New("the fit has no standard errors")
+	}
+	for _, t := range r.Terms() {
+		if t.Name != term {
+			continue
 		}
+		// The classes' planes sum to 0, so the last adds nothing.
+		var indices []int
+		for k, plane := range r.planes()[:max(1, len(r.PerClass)-1)] {
+			for _, j := range t.Columns {
+				indices = append(indices, k*(len(plane.Coefficients)+1)+1+j)
+			}
+		}
+		return r.Covariance.Test(r.Estimates(), indices)
 	}
-	freedom := admitted - float64(r.all.rank())
-	if freedom <= 0 || slopes <= 0 {
-		return nil
-	}
-	noise := spread * total / (slopes * slopes) * admitted / freedom
-
-	// The last fit's weights are within the tolerance of the final ones.
-	g, middle := r.all.factor, (*mat.SymDense)(nil)
-	if r.weights != nil {
-		g = gram.Factor(r.all.gram(func(i int) float64 { return r.weights[i] * solved.Weights[i] }), r.all.size())
-		middle = r.all.gram(func(i int) float64 { return r.weights[i] * r.weights[i] * solved.Weights[i] })
-	}
-	errorOf := func(contrast []float64) float64 { return math.Sqrt(noise*variance(g, middle, contrast)) * r.all.yUnit }
-
-	contrast := make([]float64, r.all.size())
-	r.all.scaleRow(contrast, make([]float64, columns(r.all.x))) // the intercept is the fit at x = 0
-	errs := &StandardErrors{Intercept: errorOf(contrast), Coefficients: make([]float64, columns(r.all.x))}
-	for j, inverse := range r.all.inverse {
-		clear(contrast)
-		contrast[j+1] = 1
-		errs.Coefficients[j] = errorOf(contrast) * inverse
-	}
-	if !Plane(*errs).finite() {
-		return nil
-	}
-	return errs
+	return inference.Test{}, fmt.Errorf("the model has no term %q", term)
 }
 
-// variance returns cᵀG⁻¹·H·G⁻¹c, where a nil H is G. It overwrites c.
-func variance(g *gram.Cholesky, h *mat.SymDense, c []float64) float64 {
-	if h == nil {
-		return g.Whiten(c)
+// Intervals returns the predictions for the rows, with their intervals at a level
+// such as 0.95. Two classes have those of the probability of the second.
+func (p *Predictor) Intervals(rows Rows, level float64) ([]inference.Prediction, error) {
+	if p.Spread == nil {
+		return nil, errors.New("the model has no standard errors, and so no intervals: it is penalized, exact, separated, of three classes or more, of over 2,000 columns, or from an older release")
 	}
-	g.Solve(c)
-	var sum float64
-	for i := range c {
-		for j := range c {
-			sum += c[i] * h.At(i, j) * c[j]
+	scores, errs, contrast := make([]float64, rows.Len), make([]float64, rows.Len), make([]float64, 1+len(p.Coefficients))
+	err := p.score(rows, func(i int, all []float64) {
+		contrast[0] = 1
+		floats.SubTo(contrast[1:], row(rows.X, i), p.Spread.Centre)
+		scores[i], errs[i] = all[len(all)-1], p.Spread.Covariance.StandardError(contrast)
+	})
+	if err != nil {
+		return nil, err
+	}
+	predictions, err := p.Spread.Covariance.Predict(scores, errs, p.Spread.Scale, level)
+	mean := p.Loss.family().mean
+	if p.Loss.Classifies() {
+		mean = Binomial.family().mean
+	}
+	if mean != nil {
+		for i, e := range predictions {
+			predictions[i] = inference.Prediction{Value: clamped(mean(e.Value)), Confidence: [2]float64{clamped(mean(e.Confidence[0])), clamped(mean(e.Confidence[1]))}}
 		}
 	}
-	return max(sum, 0)
+	return predictions, err
+}
+
+// RobustDistances returns each row's distance from the centre of x, by the minimum
+// covariance determinant, and the distance that 2.5% of normal rows exceed. A row
+// beyond that is a leverage point. Columns that have one value in half the rows, as
+// a level's have, are left out; if that leaves none, the distances are nil.
+func RobustDistances(ctx context.Context, x *mat.Dense) (distances []float64, cutoff float64, err error) {
+	if err := checkFinite(x); err != nil || columns(x) == 0 {
+		return nil, 0, err
+	}
+	model := leastsq.New(x, make([]float64, x.RawMatrix().Rows), leastsq.Options{})
+	model.DropAliased(ctx, nil)
+	distances, cutoff = model.RobustDistances(ctx)
+	return distances, cutoff, ctx.Err()
+}
+
+// FitPlain returns the ordinary fit to all rows, to set beside a self-paced one:
+// least squares, or for counts maximum likelihood. Of the settings it heeds those that
+// describe the data and the model. It takes no classifier.
+func FitPlain(ctx context.Context, x *mat.Dense, y []float64, settings Settings) (Plane, error) {
+	p, err := newProblem(x, y, settings)
+	if err != nil {
+		return Plane{}, err
+	}
+	if p.Loss.Classifies() {
+		return Plane{}, errors.New("for a plain classifier, give Fit the pace mm.Share{From: 1, To: 1}")
+	}
+	weights := p.SampleWeights
+	if weights == nil {
+		weights = slices.Repeat([]float64{1}, len(y))
+	}
+	if !p.Loss.Counts() {
+		p.Loss = Squared
+	}
+	step, err := p.step()
+	if err == nil {
+		err = step.Fit(ctx, weights)
+	}
+	if err != nil {
+		return Plane{}, err
+	}
+	plane := newPredictor(p.Loss, columns(x), step.Parameters()).Plane
+	if !plane.finite() {
+		return Plane{}, leastsq.ErrRange
+	}
+	return plane, nil
 }

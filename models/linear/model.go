@@ -1,16 +1,17 @@
 // Package linear fits linear models to data with outliers or wrong labels.
 //
-// [Fit] needs no settings. It learns from the easiest half of the rows first,
-// from several easy-first orderings; admits more while they agree with what it
-// has learnt; and finishes with smooth weights. Rows that never become easy are
-// reported as outliers.
+// [Fit] needs no settings. For amounts it is the default of package robust, with
+// starts that suit a plane; it also fits counts, proportions and classes. Rows
+// that never become easy are reported as outliers, and the estimates come with
+// their covariance. [FitTable] and [FitFormula] take the columns from a table.
 //
 // [New] gives the bare weighted fits (least squares, ridge, lasso, least
-// absolute deviations, logistic and SVM) as models for [mm.Solve]. [NewSVM]
-// gives the SVM for labels that change between fits.
+// absolute deviations, logistic, SVM, Poisson and binomial) as models for
+// [mm.Solve]. [NewSVM] gives the SVM for labels that change between fits.
 package linear
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,21 +21,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/go-spl/spl/mm"
+	"github.com/go-spl/spl/models/linear/internal/vector"
 )
-
-// A Loss is what one row costs.
-type Loss string
-
-// The losses. For Logistic and Hinge, y holds class numbers 0, 1, 2 and so on.
-const (
-	Squared  Loss = "squared"  // r², for the residual r
-	Absolute Loss = "absolute" // |r|
-	Logistic Loss = "logistic" // cross-entropy, by softmax over three classes or more
-	Hinge    Loss = "hinge"    // the SVM's; one class against the rest, summed, for three or more
-)
-
-// Classifies reports whether the loss is a classifier's.
-func (l Loss) Classifies() bool { return l == Logistic || l == Hinge }
 
 // A Spec says which model to fit. With weights v, the objective is
 //
@@ -53,25 +41,29 @@ type Spec struct {
 	Lasso float64
 	// NoIntercept holds the intercept at 0.
 	NoIntercept bool
+	// NoRidge makes a Ridge of zero mean zero, so that a logistic model estimates
+	// odds ratios, with standard errors. Hinge cannot do without a ridge.
+	NoRidge bool
 }
 
 // filled returns the spec with its defaults, or says what is wrong with it.
 func (s Spec) filled() (Spec, error) {
-	switch s.Loss {
-	case "":
-		s.Loss = Squared
-	case Squared, Absolute:
-	case Logistic, Hinge:
-		if s.Ridge == 0 {
-			s.Ridge = 0.5
-		}
-	default:
-		return s, fmt.Errorf("unknown loss %q; choose from squared, absolute, logistic, hinge", string(s.Loss))
+	s.Loss = cmp.Or(s.Loss, Squared)
+	if err := s.Loss.check(); err != nil {
+		return s, err
+	}
+	switch f := s.Loss.family(); {
+	case s.NoRidge && s.Ridge != 0:
+		return s, fmt.Errorf("ridge is %v, but no ridge is asked for", s.Ridge)
+	case s.NoRidge && f.margin:
+		return s, fmt.Errorf("the %s loss needs a positive ridge, which sets its margin", s.Loss)
+	case !s.NoRidge:
+		s.Ridge = cmp.Or(s.Ridge, f.ridge)
 	}
 	if !(s.Ridge >= 0 && s.Lasso >= 0 && finite(s.Ridge+s.Lasso)) {
 		return s, fmt.Errorf("ridge is %v and lasso is %v; both must be finite and not negative", s.Ridge, s.Lasso)
 	}
-	if s.Lasso > 0 && s.Loss != Squared {
+	if s.Lasso > 0 && !s.Loss.family().takesLasso {
 		return s, fmt.Errorf("lasso goes with the squared loss, not with %s; use ridge", s.Loss)
 	}
 	return s, nil
@@ -96,7 +88,7 @@ func New(x *mat.Dense, y []float64, spec Spec) (*Model, error) {
 		return nil, err
 	}
 	m := &Model{spec: spec, columns: columns(x)}
-	m.step, err = newStep(x, y, spec)
+	m.step, err = problem{x, y, Settings{Spec: spec}}.step()
 	if err != nil {
 		return nil, err
 	}
@@ -131,7 +123,7 @@ func (m *Model) Penalty() float64 {
 	}
 	var sum float64
 	for j, b := range m.Parameters() {
-		if j%(m.columns+1) != 0 || m.spec.Loss == Hinge {
+		if j%(m.columns+1) != 0 || m.spec.Loss.family().margin {
 			sum += m.spec.Ridge*b*b + m.spec.Lasso*math.Abs(b)
 		}
 	}
@@ -166,6 +158,9 @@ func checkFinite(x *mat.Dense) error {
 		return nil
 	}
 	for i := range x.RawMatrix().Rows {
+		if row := x.RawRowView(i); finite(vector.Dot(row, row)) { // the quick way to pass a row
+			continue
+		}
 		for j, v := range x.RawRowView(i) {
 			if !finite(v) {
 				return fmt.Errorf("x is %v at index (%d, %d); it must be finite", v, i, j)
@@ -186,22 +181,4 @@ func checkWeights(weights []float64, n int) error {
 		return errors.New("every weight is 0")
 	}
 	return nil
-}
-
-func finite(x float64) bool { return x-x == 0 }
-
-// columns counts the columns of a matrix that may be nil.
-func columns(x *mat.Dense) int {
-	if x == nil {
-		return 0
-	}
-	return x.RawMatrix().Cols
-}
-
-// row returns a view of a row of a matrix that may be nil.
-func row(x *mat.Dense, i int) []float64 {
-	if columns(x) == 0 {
-		return nil
-	}
-	return x.RawRowView(i)
 }

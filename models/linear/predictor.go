@@ -1,6 +1,7 @@
 package linear
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -10,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/go-spl/spl/dataset"
+	"github.com/go-spl/spl/dataset/formula"
 )
 
 // A Plane is a linear function of a row.
@@ -37,6 +39,11 @@ type Predictor struct {
 	Features []dataset.Feature `json:"features,omitempty"`
 	Target   string            `json:"target,omitempty"`
 	Classes  []string          `json:"classes,omitempty"`
+	// Formula takes the place of Features for a model from [FitFormula].
+	Formula *formula.Formula `json:"formula,omitempty"`
+
+	// Spread is nil for a model without standard errors, or of over 2,000 columns.
+	Spread *Spread `json:"spread,omitempty"`
 }
 
 func newPredictor(loss Loss, columns int, parameters []float64) Predictor {
@@ -57,30 +64,92 @@ func (p *Predictor) planes() []Plane {
 	return []Plane{p.Plane}
 }
 
-// Predict returns the fitted value for each row of x or, for a classifier, the
-// number of the best class.
+// Estimates returns the intercept and then the coefficients. With three classes or
+// more, it returns them for each class in turn.
+func (p *Predictor) Estimates() (estimates []float64) {
+	for _, plane := range p.planes() {
+		estimates = append(append(estimates, plane.Intercept), plane.Coefficients...)
+	}
+	return estimates
+}
+
+// Terms returns the parts of a model of a table: its columns and categories, or its
+// formula's terms. They name the coefficients.
+func (p *Predictor) Terms() (terms []formula.Term) {
+	if p.Formula != nil {
+		terms, _ = p.Formula.Terms() // a bad formula is refused on loading and on predicting
+		return terms
+	}
+	names, next := dataset.ColumnNames(p.Features), 0
+	for _, feature := range p.Features {
+		term := formula.Term{Name: feature.Name, Levels: feature.Levels}
+		for range dataset.ColumnNames([]dataset.Feature{feature}) {
+			term.Columns, term.Names, next = append(term.Columns, next), append(term.Names, names[next]), next+1
+		}
+		terms = append(terms, term)
+	}
+	return terms
+}
+
+// Rows are what a model predicts for.
+type Rows struct {
+	// X has Len rows, and is nil if the model has no columns.
+	X   *mat.Dense
+	Len int
+	// Offsets may be nil.
+	Offsets []float64
+	// Numbers are the rows' in their table, from 1. Nil means all, in order.
+	Numbers []int
+}
+
+// Encode returns the rows of a table, for a model from [FitTable] or [FitFormula].
+// It finds the columns by name. With skipMissing, it leaves out the rows that have
+// a missing cell there.
+func (p *Predictor) Encode(table *dataset.Table, skipMissing bool) (rows Rows, err error) {
+	features := p.Features
+	if p.Formula != nil {
+		features = p.Formula.Features
+	}
+	if rows.X, rows.Numbers, err = table.EncodeRows(features, skipMissing); err != nil {
+		return rows, err
+	}
+	if rows.Len = len(rows.Numbers); p.Formula != nil {
+		if rows.X, rows.Offsets, err = p.Formula.Apply(rows.X, rows.Numbers); err != nil {
+			err = fmt.Errorf("%s: %w", table.Source(), err)
+		}
+	}
+	return rows, err
+}
+
+// Predict returns the fitted value for each row of x: for counts the rate or the
+// probability, without any offset, and for a classifier the number of the best class.
 func (p *Predictor) Predict(x *mat.Dense) ([]float64, error) {
 	if x == nil {
 		return nil, errors.New("there are no rows to predict")
 	}
-	return p.predict(x, x.RawMatrix().Rows)
+	return p.PredictRows(Rows{X: x, Len: x.RawMatrix().Rows})
 }
 
-// PredictTable is Predict for a model from [FitTable]. It finds the columns by name.
+// PredictTable is Predict for the rows of a table, with a formula's offsets.
 func (p *Predictor) PredictTable(table *dataset.Table) ([]float64, error) {
-	x, err := table.Encode(p.Features)
+	rows, err := p.Encode(table, false)
 	if err != nil {
 		return nil, err
 	}
-	return p.predict(x, table.Len())
+	return p.PredictRows(rows)
 }
 
-func (p *Predictor) predict(x *mat.Dense, n int) ([]float64, error) {
-	predictions := make([]float64, n)
-	err := p.score(x, n, func(i int, scores []float64) {
-		predictions[i] = scores[0]
-		if p.Loss.Classifies() {
+// PredictRows is Predict, with the rows' offsets.
+func (p *Predictor) PredictRows(rows Rows) ([]float64, error) {
+	predictions, f := make([]float64, max(rows.Len, 0)), p.Loss.family()
+	err := p.score(rows, func(i int, scores []float64) {
+		switch {
+		case f.classifies:
 			predictions[i] = float64(floats.MaxIdx(scores))
+		case f.mean != nil:
+			predictions[i] = clamped(f.mean(scores[0]))
+		default:
+			predictions[i] = scores[0]
 		}
 	})
 	if err != nil {
@@ -93,15 +162,22 @@ func (p *Predictor) predict(x *mat.Dense, n int) ([]float64, error) {
 // for each row of x. A self-paced fit estimates those of the labels before any
 // noise, so they are more extreme than the frequencies in the data.
 func (p *Predictor) Probabilities(x *mat.Dense) (*mat.Dense, error) {
+	if x == nil {
+		return p.RowProbabilities(Rows{})
+	}
+	return p.RowProbabilities(Rows{X: x, Len: x.RawMatrix().Rows})
+}
+
+// RowProbabilities is Probabilities for rows from [Predictor.Encode].
+func (p *Predictor) RowProbabilities(rows Rows) (*mat.Dense, error) {
 	if p.Loss != Logistic {
 		return nil, fmt.Errorf("only a logistic model has probabilities, and this one's loss is %s", p.Loss)
 	}
-	if x == nil || x.IsEmpty() {
+	if rows.Len <= 0 {
 		return nil, errors.New("there are no rows to predict")
 	}
-	n := x.RawMatrix().Rows
-	probabilities := mat.NewDense(n, max(2, len(p.PerClass)), nil)
-	err := p.score(x, n, func(i int, scores []float64) {
+	probabilities := mat.NewDense(rows.Len, max(2, len(p.PerClass)), nil)
+	err := p.score(rows, func(i int, scores []float64) {
 		total := floats.LogSumExp(scores)
 		for k, score := range scores {
 			probabilities.Set(i, k, math.Exp(score-total))
@@ -113,12 +189,22 @@ func (p *Predictor) Probabilities(x *mat.Dense) (*mat.Dense, error) {
 	return probabilities, nil
 }
 
+func (r Rows) number(i int) int {
+	if r.Numbers == nil {
+		return i + 1
+	}
+	return r.Numbers[i]
+}
+
 // score visits each row's scores: a regression's one, or one for each class.
-func (p *Predictor) score(x *mat.Dense, n int, visit func(i int, scores []float64)) error {
-	if err := p.validate(); err != nil {
+func (p *Predictor) score(rows Rows, visit func(i int, scores []float64)) error {
+	if err := p.validate(); err != nil || rows.Len == 0 {
 		return err
 	}
-	planes := p.planes()
+	planes, x, n := p.planes(), rows.X, rows.Len
+	if n < 0 || columns(x) > 0 && x.RawMatrix().Rows != n || rows.Offsets != nil && len(rows.Offsets) != n || rows.Numbers != nil && len(rows.Numbers) != n {
+		return fmt.Errorf("the rows' columns, offsets and numbers must all have %d rows", n)
+	}
 	if want := len(planes[0].Coefficients); columns(x) != want {
 		return fmt.Errorf("x has %d columns, but the model has %d", columns(x), want)
 	}
@@ -131,8 +217,11 @@ func (p *Predictor) score(x *mat.Dense, n int, visit func(i int, scores []float6
 	scores := make([]float64, len(planes))
 	for i := range n {
 		for k, plane := range planes {
-			if scores[k] = plane.value(row(x, i)); !finite(scores[k]) {
-				return fmt.Errorf("the prediction for row %d, counting from 1, is too large for a float64", i+1)
+			if scores[k] = plane.value(row(x, i)); rows.Offsets != nil {
+				scores[k] += rows.Offsets[i]
+			}
+			if !finite(scores[k]) {
+				return fmt.Errorf("the prediction for row %d, counting from 1, is too large for a float64", rows.number(i))
 			}
 		}
 		visit(i, scores)
@@ -142,7 +231,7 @@ func (p *Predictor) score(x *mat.Dense, n int, visit func(i int, scores []float6
 
 // validate checks that the fields agree, as those from a file may not.
 func (p *Predictor) validate() error {
-	if _, err := (Spec{Loss: p.Loss}).filled(); err != nil {
+	if err := cmp.Or(p.Loss, Squared).check(); err != nil {
 		return err
 	}
 	planes := p.planes()
@@ -152,10 +241,35 @@ func (p *Predictor) validate() error {
 		return errors.New("the model's coefficients are not finite, or differ in number between classes")
 	case len(p.PerClass) > 0 && (!p.Loss.Classifies() || len(p.PerClass) < 3):
 		return fmt.Errorf("a model with the %s loss cannot have planes for %d classes", p.Loss, len(p.PerClass))
-	case p.Classes != nil && (!p.Loss.Classifies() || len(p.Classes) != max(2, len(planes))):
+	case p.Classes != nil && (!p.Loss.Classifies() && p.Loss != Binomial || len(p.Classes) != max(2, len(planes))):
 		return fmt.Errorf("the model names %d classes, which its loss or its planes do not match", len(p.Classes))
 	case p.Features != nil && len(dataset.ColumnNames(p.Features)) != columns:
 		return fmt.Errorf("the model has %d coefficients, but its features make %d columns", columns, len(dataset.ColumnNames(p.Features)))
 	}
-	return nil
+	return cmp.Or(p.validateFormula(columns), p.validateSpread(columns))
+}
+
+func (p *Predictor) validateFormula(columns int) error {
+	if p.Formula == nil {
+		return nil
+	}
+	terms, err := p.Formula.Terms()
+	made := 0
+	for _, term := range terms {
+		made += len(term.Columns)
+	}
+	if err == nil && made != columns {
+		err = fmt.Errorf("the model has %d coefficients, but its formula makes %d columns", columns, made)
+	}
+	return err
+}
+
+func (p *Predictor) validateSpread(columns int) error {
+	switch s := p.Spread; {
+	case s == nil:
+		return nil
+	case s.Covariance == nil || len(s.Centre) != columns || !(s.Scale >= 0) || p.PerClass != nil:
+		return errors.New("the model's spread does not match its coefficients")
+	}
+	return p.Spread.Covariance.Validate(columns + 1)
 }

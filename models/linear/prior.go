@@ -34,7 +34,7 @@ func (s Settings) checkPrior() error {
 
 // checkPriorLeft refuses weights under which any of many planes would fit exactly.
 func (r *regression) checkPriorLeft(weights []float64) error {
-	rows, parameters := countPositive(len(weights), weights), columns(r.all.x)+int(indicator(!r.NoIntercept))-len(r.aliased)
+	rows, parameters := countPositive(len(weights), weights), r.all.Rank()
 	if r.Prior == nil || rows >= parameters {
 		return nil
 	}
@@ -51,24 +51,24 @@ func (s Settings) weigher(f regularizer.Regularizer) mm.Weigher {
 
 // followCurriculum searches again on the rows that a curriculum puts first. If the
 // prior clearly prefers the plane found there, it moves r.all to it, and returns
-// it in place of best. So a good curriculum can outvote a majority of outliers,
-// and a random one changes nothing.
-func (r *regression) followCurriculum(ctx context.Context, best *candidate) (*candidate, error) {
+// its σ in place of the search's. So a good curriculum can outvote a majority of
+// outliers, and a random one changes nothing.
+func (r *regression) followCurriculum(ctx context.Context, sigma float64) (float64, error) {
 	if r.Prior == nil {
-		return best, nil
+		return sigma, nil
 	}
 	n := r.all.Len()
 	lesson, err := r.admittedWithin(make([]float64, n), 0, earliestShare)
 	if err != nil || !slices.Contains(lesson, 0) {
-		return best, err
+		return sigma, err
 	}
-	early, err := Fit(ctx, r.all.x, r.all.y, Settings{Spec: Spec{NoIntercept: r.NoIntercept}, SampleWeights: lesson, Seed: r.Seed})
+	early, err := Fit(ctx, r.x, r.y, Settings{Spec: Spec{NoIntercept: r.NoIntercept}, SampleWeights: lesson, Seed: r.Seed})
 	if err != nil { // too few rows for a plane
-		return best, ctx.Err()
+		return sigma, ctx.Err()
 	}
-	rival := &candidate{sigma: max(early.Scale/r.all.yUnit, exactWithin*r.all.rounding())}
-	limit := admitWithin * min(rival.sigma, max(best.sigma, exactWithin*r.all.rounding()))
-	planes := [2][]float64{slices.Clone(r.all.beta), r.all.rescale(append([]float64{early.Intercept}, early.Coefficients...))}
+	rival := early.Scale / r.all.Unit()
+	limit := admitWithin * max(min(rival, sigma), 10*r.all.Rounding())
+	planes := [2][]float64{r.all.Parameters(), r.all.Rescale(early.Estimates())}
 	var admitted [2]float64
 	losses := make([]float64, n)
 	for k, plane := range planes {
@@ -76,7 +76,7 @@ func (r *regression) followCurriculum(ctx context.Context, best *candidate) (*ca
 		r.all.Losses(losses)
 		rows, err := r.admittedWithin(losses, limit*limit, 0.5)
 		if err != nil {
-			return nil, err
+			return 0, err
 		}
 		admitted[k] = floats.Sum(rows)
 	}
@@ -84,7 +84,7 @@ func (r *regression) followCurriculum(ctx context.Context, best *candidate) (*ca
 		return rival, nil
 	}
 	r.all.SetParameters(planes[0])
-	return best, nil
+	return sigma, nil
 }
 
 // admittedWithin marks the rows that the prior admits with room for a share of

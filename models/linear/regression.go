@@ -2,227 +2,250 @@ package linear
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
+	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/go-spl/spl/mm"
-	"github.com/go-spl/spl/models/linear/internal/gram"
+	"github.com/go-spl/spl/mm/robust"
+	"github.com/go-spl/spl/models/internal/influence"
+	"github.com/go-spl/spl/models/linear/internal/leastsq"
 	"github.com/go-spl/spl/regularizer"
 )
 
-const (
-	// The finish has converged when no weight moves by more than fineTolerance,
-	// or coarseTolerance on a long table. That is far inside a standard error.
-	fineTolerance, coarseTolerance = 1e-7, 1e-4
-	maxFinishSteps                 = 1000
-	// exactWithin is how many times the rounding error a row of an exact fit may
-	// be off.
-	exactWithin = 100
-)
+// admitWithin is the residual, in σ, up to which a row is near the plane, as in package robust.
+const admitWithin = 2.5
 
-// A regression is a fit of a numeric y on its way.
+// A regression is a fit of a numeric y on its way. Its models are in scaled units.
 type regression struct {
-	Settings
-	all     *squares  // every row, in scaled units
-	weights []float64 // the sample weights; nil if all alike
-	counts  []float64 // the same, tempered
-	rows    int       // with a positive weight
-	sample  *squares
-	search  *search
+	problem
+	weights []float64 // the sample weights over the largest; nil if all alike
 	aliased []int
+
+	all, sample *leastsq.Model
+	drawn       []float64 // how much each row of the sample counts; nil if all alike
 }
 
-func regress(ctx context.Context, x *mat.Dense, y []float64, settings Settings) (*Result, error) {
-	r, err := newRegression(x, y, settings)
+func regress(ctx context.Context, p problem) (*Result, error) {
+	r, err := newRegression(ctx, p)
 	if err != nil {
 		return nil, err
 	}
-	result, err := r.run(ctx)
-	if lostToRounding(err) && r.Pace == nil {
-		return nil, errRange
+	found, err := r.search(ctx)
+	if err != nil {
+		return nil, lostToRounding(err)
+	}
+	if p.Loss == Squared && !p.penalized() && p.Regularizer == nil && p.Pace == nil && p.Prior == nil {
+		result, err := r.finish(ctx, found)
+		return result, lostToRounding(err)
+	}
+	result, err := r.customFinish(ctx, found)
+	if p.Pace == nil {
+		err = lostToRounding(err)
 	}
 	return result, err
 }
 
-func (r *regression) run(ctx context.Context) (*Result, error) {
-	best, err := r.start(ctx)
+// lostToRounding explains a pace of our own choosing that admitted nobody. Each is
+// set to admit half the rows, and a fit only lowers their loss, unless wild values
+// have drowned its digits.
+func lostToRounding(err error) error {
+	if none, ok := errors.AsType[*mm.NoneAdmittedError](err); ok && !none.ByPrior {
+		return leastsq.ErrRange
+	}
+	return err
+}
+
+func newRegression(ctx context.Context, p problem) (*regression, error) {
+	r := &regression{problem: p, weights: relative(p.SampleWeights)}
+	if err := p.checkRows(); err != nil { // even with a penalty: a fit that passes through its rows cannot tell which are hard
+		return nil, err
+	}
+	r.all = leastsq.New(p.x, p.y, leastsq.Options{Weights: r.weights, NoIntercept: p.NoIntercept})
+	if r.aliased = r.all.DropAliased(ctx, r.weights); ctx.Err() == nil && r.all.Rank() == 0 {
+		return nil, fmt.Errorf("there is nothing to fit: no intercept, and all %d columns are 0", columns(p.x))
+	}
+	r.sample, r.drawn = r.all.Sample(robust.Counts(r.weights, r.all.Rank()), p.Seed)
+	return r, ctx.Err()
+}
+
+func (p problem) checkRows() error {
+	rows, q := countPositive(len(p.y), p.SampleWeights), columns(p.x)+int(indicator(!p.NoIntercept))
+	if rows < q {
+		return fmt.Errorf("there are more columns than rows: %d columns make %d parameters, but there are only %d rows", columns(p.x), q, rows)
+	}
+	return nil
+}
+
+// search finds the majority's plane on the sample, and leaves both models there.
+func (r *regression) search(ctx context.Context) (*robust.Result, error) {
+	counts := robust.Counts(r.drawn, r.all.Rank())
+	found, err := robust.Search(ctx, r.sample, robust.Settings{
+		Parameters: r.all.Rank(), SampleWeights: r.drawn, MinShare: r.MinShare, Starts: r.sample.Starts(ctx, counts), Seed: r.Seed,
+		Progress: func(done, total int) { r.Progress(done, total+1) }, // the finish is one more
+	})
 	if err != nil {
 		return nil, err
 	}
-	if r.Loss == Squared && r.Ridge+r.Lasso == 0 && r.Regularizer == nil && r.Pace == nil && r.Prior == nil {
-		return r.finish(ctx, best)
+	err = r.sample.CentreLevels(ctx, counts, max(found.Scale, 10*r.sample.Rounding()))
+	if r.all.SetParameters(r.sample.Parameters()); found.Scale == 0 {
+		r.all.ExpectExact()
 	}
-	return r.customFinish(ctx, best)
+	return found, err
 }
 
-func newRegression(x *mat.Dense, y []float64, settings Settings) (*regression, error) {
-	r := &regression{Settings: settings, weights: relative(settings.SampleWeights)}
-	r.rows = countPositive(len(y), r.weights)
-	q := columns(x) + int(indicator(!r.NoIntercept))
-	if r.rows < q { // even with a penalty: a fit that passes through its rows cannot tell which are hard
-		return nil, fmt.Errorf("there are more columns than rows: %d columns make %d parameters, but there are only %d rows", columns(x), q, r.rows)
+// finish is the default ending, on all rows.
+func (r *regression) finish(ctx context.Context, found *robust.Result) (*Result, error) {
+	if r.MinShare == 0 && found.Scale > 0 {
+		r.all.BarBadLeverage(ctx, r.sample, robust.Counts(r.drawn, r.all.Rank()), admitWithin*found.Scale)
 	}
-	r.counts = tempered(r.weights, q)
-	rows, counts := drawRows(len(y), r.counts, max(searchRows, searchRowsPerColumn*q), r.Seed)
-	s := newScaling(x, y, r.weights, rows, !r.NoIntercept)
-	r.all = newSquares(x, y, &s)
-	r.sample = r.all.subset(rows)
-	// Columns that are independent on the sample are so on all rows.
-	if len(r.sample.spannedColumns(nil)) > 0 {
-		r.aliased = r.all.spannedColumns(r.weights)
-	}
-	for _, j := range r.aliased {
-		s.inverse[j] = 0
-	}
-	if s.rank() == 0 {
-		return nil, fmt.Errorf("there is nothing to fit: no intercept, and all %d columns are 0", columns(x))
-	}
-	r.search = newSearch(r.sample, counts, r.MinShare)
-	return r, nil
-}
-
-// spannedColumns lists the columns of x that those before them determine. Each
-// row is shrunk to about unit length, or one wild row would make all look alike.
-func (m *squares) spannedColumns(weights []float64) (spanned []int) {
-	z := make([]float64, m.size())
-	g := m.gram(func(i int) float64 { return indicator(weightOf(weights, i) > 0) * m.shrinkage(i, z) })
-	for _, j := range gram.Factor(g, m.size()).Skipped {
-		if j > 0 {
-			spanned = append(spanned, j-1)
-		}
-	}
-	return spanned
-}
-
-// start searches the sample, and leaves the model of all rows at the best plane.
-func (r *regression) start(ctx context.Context) (*candidate, error) {
-	best, err := r.search.run(ctx, r.Progress)
+	fit, err := robust.Finish(ctx, r.all, found, robust.Settings{Parameters: r.all.Rank(), SampleWeights: r.weights, MinShare: r.MinShare})
 	if err != nil {
 		return nil, err
 	}
-	r.sample.SetParameters(best.beta)
-	r.all.SetParameters(best.beta)
-	return best, r.all.fitRareLevels(ctx, r.sample, r.weights, best.cutoff)
-}
-
-// finish is the default ending: bisquare weights on all rows.
-func (r *regression) finish(ctx context.Context, best *candidate) (*Result, error) {
-	if best.exact {
-		return r.finishExact(ctx, best)
-	}
-	if r.MinShare == 0 {
-		r.all.barred = r.search.barBadLeverage(r.all, best.sigma)
-	}
-	tolerance, path := fineTolerance, best.path
-	losses := make([]float64, r.all.Len())
-	if r.sample.Len() < r.rows {
-		// One fit to all rows, which then tell σ and the cutoff better than the sample did.
-		first, err := smooth(ctx, r.all, r.weights, best.cutoff, 1, coarseTolerance)
-		if err != nil {
-			return nil, err
-		}
-		tolerance, path, losses = coarseTolerance, append(path, first.Path...), first.Losses
-		best.sigma = r.settleSigma(losses, best.sigma)
-		best.cutoff = chooseCutoff(losses, r.counts, best.sigma, 1, float64(r.rows))
-	} else {
-		r.all.Losses(losses)
-	}
-	weigher := mm.Plain(regularizer.Polynomial{})
-	if r.MinShare > 0 {
-		lambda, err := mm.Progress{Losses: losses, SampleWeights: r.weights, Weigher: weigher}.Admit(r.MinShare)
-		if err != nil {
-			return nil, err
-		}
-		best.cutoff = max(best.cutoff, math.Sqrt(lambda))
-	}
-	solved, err := smooth(ctx, r.all, r.weights, best.cutoff, maxFinishSteps, tolerance)
-	if err != nil {
-		return nil, err
-	}
-	solved.Path = append(path, solved.Path...)
-	result := r.scaledResult(solved, best.sigma)
-	result.StandardErrors = r.standardErrors(solved, regularizer.Polynomial{}, best.sigma)
-	return result, nil
-}
-
-// smooth goes on from the model's parameters with Tukey's bisquare weights.
-func smooth(ctx context.Context, m *squares, weights []float64, cutoff float64, steps int, tolerance float64) (*mm.Result, error) {
-	return mm.Solve(ctx,
-		mm.Problem{Model: m, Weigher: mm.Plain(regularizer.Polynomial{}), Pace: mm.Fixed{Lambda: cutoff * cutoff}, SampleWeights: weights},
-		mm.Settings{Starts: []mm.Start{{Parameters: m.Parameters()}}, MaxIterations: steps, Tolerance: tolerance})
-}
-
-// finishExact keeps just the rows that lie on the plane.
-func (r *regression) finishExact(ctx context.Context, best *candidate) (*Result, error) {
-	solved, err := mm.Solve(ctx,
-		mm.Problem{Model: proportional{r.all}, Pace: mm.Fixed{Lambda: best.cutoff * best.cutoff}, SampleWeights: r.counts},
-		mm.Settings{Starts: []mm.Start{{Parameters: r.all.Parameters()}}})
-	if err != nil {
-		return nil, err
-	}
-	solved.Path = append(best.path, solved.Path...)
-	result := r.scaledResult(solved, 0)
-	result.ExactShare = mm.Progress{Weights: solved.Weights, SampleWeights: r.weights}.Admitted()
-	return result, nil
-}
-
-// proportional measures the residual of a large y against its size, as its
-// rounding error grows with it.
-type proportional struct{ *squares }
-
-func (m proportional) Losses(dst []float64) {
-	m.squares.Losses(dst)
-	for i, y := range m.y {
-		size := 1 + math.Abs(m.scaleY(y))/exactWithin
-		dst[i] /= size * size
-	}
-}
-
-// scaledResult reports a solution of r.all in the data's units.
-func (r *regression) scaledResult(solved *mm.Result, sigma float64) *Result {
-	unit := r.all.yUnit
+	unit := r.all.Unit()
 	inData := func(loss float64) float64 { return min(loss*unit*unit, math.MaxFloat64) }
-	for i, point := range solved.Path {
-		solved.Path[i].Lambda, solved.Path[i].Objective = inData(point.Lambda), inData(point.Objective)
-		solved.Path[i].Parameters = r.all.unscale(point.Parameters)
+	for i, point := range fit.Path {
+		fit.Path[i].Lambda, fit.Path[i].Objective, fit.Path[i].Parameters = inData(point.Lambda), inData(point.Objective), r.all.Unscale(point.Parameters)
 	}
-	return r.result(solved, sigma)
+	return r.result(ctx, fit, 1)
 }
 
-// result reports the plane of r.all, with the weights and path that led there.
-// A sigma of 0 means an exact fit, whose outliers are the rows left out.
-func (r *regression) result(solved *mm.Result, sigma float64) *Result {
+// customFinish ends with the user's loss, penalty, regularizer, prior or pace, in
+// the data's units.
+func (r *regression) customFinish(ctx context.Context, found *robust.Result) (*Result, error) {
+	unit := r.all.Unit()
+	if unit < 1e-140 || unit > 1e140 {
+		return nil, errors.New("y is too large or too small for a float64 to hold its square; rescale it")
+	}
+	sigma, err := r.followCurriculum(ctx, found.Scale)
+	if err != nil {
+		return nil, err
+	}
+	settings := robust.Settings{Parameters: r.all.Rank(), SampleWeights: r.weights, MinShare: r.MinShare, Pace: r.Pace, Absolute: r.Loss == Absolute}
+	if settings.Weigher = r.weigher(r.Regularizer); r.Prior == nil && r.Regularizer == nil && r.Pace == nil {
+		settings.Weigher = mm.Plain(regularizer.Polynomial{})
+	}
+	if r.penalized() { // beside which the weights' size matters
+		settings.SampleWeights = r.SampleWeights
+	}
+	start, rounding := r.all.Unscale(r.all.Parameters()), r.all.Rounding()*unit
+	step, err := r.customStep()
+	if err != nil {
+		return nil, err
+	}
+	model := &Model{spec: r.Spec, columns: columns(r.x), step: step}
+	model.SetParameters(start)
+	fit, err := robust.Finish(ctx, rounded{model, rounding}, &robust.Result{Scale: sigma * unit}, settings)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.checkPriorLeft(fit.Weights); err != nil {
+		return nil, err
+	}
+	if own, ok := step.(leastsq.InUnits); !ok || own.Model != r.all {
+		r.all.SetParameters(r.all.Rescale(model.Parameters()))
+	}
+	return r.result(ctx, fit, unit)
+}
+
+// rounded tells [robust.Finish] a model's rounding error.
+type rounded struct {
+	*Model
+	rounding float64
+}
+
+func (m rounded) Rounding() float64 { return m.rounding }
+
+// customStep returns the w-step. A penalty shares an effect among aliased columns,
+// and otherwise they stay out of the fit.
+func (r *regression) customStep() (mm.Parametric, error) {
+	p := r.problem
+	switch {
+	case r.penalized():
+		r.all, r.aliased = leastsq.New(r.x, r.y, leastsq.Options{Weights: r.weights, NoIntercept: r.NoIntercept}), nil
+	case r.Loss == Squared:
+		return leastsq.InUnits{Model: r.all}, nil
+	case r.aliased != nil:
+		p.x = mat.DenseCopyOf(r.x)
+		for _, j := range r.aliased {
+			p.x.SetCol(j, make([]float64, len(r.y)))
+		}
+	}
+	return p.step()
+}
+
+// result reports the plane of r.all, and the fit that led there. In that fit's
+// units, a scaled residual of 1 has the size unit.
+func (r *regression) result(ctx context.Context, fit *robust.Result, unit float64) (*Result, error) {
+	toData := r.all.Unit() / unit
 	result := &Result{
-		Predictor: newPredictor(r.Loss, columns(r.all.x), r.all.unscale(r.all.beta)),
-		Weights:   solved.Weights, Fitted: make([]float64, r.all.Len()), Residuals: make([]float64, r.all.Len()),
-		Scale: clamped(sigma * r.all.yUnit), Aliased: r.aliased, Status: solved.Status, Path: solved.Path,
+		Predictor: newPredictor(r.Loss, columns(r.x), r.all.Unscale(r.all.Parameters())),
+		Weights:   fit.Weights, Outliers: fit.Outliers, Aliased: r.aliased, Status: fit.Status, Path: fit.Path,
+		Scale: clamped(fit.Scale * toData), Cutoff: clamped(fit.Cutoff * toData), Residuals: make([]float64, len(r.y)),
 	}
-	r.all.residuals(result.Residuals)
-	cutoff := sigma * r.outlierCutoff(result.Residuals, sigma)
-	result.Cutoff = clamped(cutoff * r.all.yUnit)
+	r.all.Residuals(result.Residuals)
+	for i, w := range r.weights {
+		result.Weights[i] *= indicator(w > 0)
+	}
+	if fit.Scale == 0 {
+		result.ExactShare = mm.Progress{Weights: fit.Weights, SampleWeights: r.weights}.Admitted()
+	} else if !r.penalized() {
+		rows, err := influence.Of(fit, influence.Residuals{Values: result.Residuals, Unit: unit, Absolute: r.Loss == Absolute}, r.weights)
+		if err != nil {
+			return nil, err
+		}
+		if freedom := rows.Freedom(r.all.Rank()); freedom > 0 {
+			atZero, central := r.all.Covariance(ctx, rows, freedom)
+			result.setCovariance(atZero, &Spread{Centre: r.all.Centre(), Covariance: central, Scale: result.Scale})
+		}
+	}
+	result.Fitted = fit.Losses // whose room is no longer needed
 	for i, residual := range result.Residuals {
-		switch {
-		case weightOf(r.weights, i) == 0:
-			result.Weights[i] = 0
-		case sigma == 0 && result.Weights[i] == 0, sigma > 0 && math.Abs(residual) > cutoff:
-			result.Outliers = append(result.Outliers, i)
-		}
-		result.Residuals[i] = clamped(residual * r.all.yUnit)
-		result.Fitted[i] = clamped(r.all.y[i] - result.Residuals[i])
+		result.Residuals[i] = clamped(residual * r.all.Unit())
+		result.Fitted[i] = clamped(r.y[i] - result.Residuals[i])
 		if math.Abs(residual) > 1e3 { // so far out that the subtraction loses the fit's digits
-			result.Fitted[i] = clamped(result.value(row(r.all.x, i)))
-			result.Residuals[i] = clamped(r.all.y[i] - result.Fitted[i])
+			result.Fitted[i] = clamped(result.value(row(r.x, i)))
+			result.Residuals[i] = clamped(r.y[i] - result.Fitted[i])
 		}
 	}
-	return result
+	result.RSquared = r.rSquared(result)
+	return result, ctx.Err()
 }
 
-// clamped turns an overflow into the largest finite number.
-func clamped(x float64) float64 {
-	if finite(x) {
-		return x
+// rSquared is the explained variance over itself and σ². The explained variance is
+// that of the fitted values under the rows' weights, about 0 if there is no intercept.
+func (r *regression) rSquared(result *Result) float64 {
+	var total, mean, explained float64
+	for i, v := range result.Weights {
+		if w := v * weightOf(r.weights, i); w > 0 {
+			total += w
+			mean += indicator(!r.NoIntercept) * w / total * (result.Fitted[i] - mean)
+		}
 	}
-	return math.Copysign(math.MaxFloat64, x)
+	for i, v := range result.Weights {
+		if v > 0 {
+			deviation := bounded((result.Fitted[i] - mean) / r.all.Unit())
+			explained += v * weightOf(r.weights, i) / total * deviation * deviation
+		}
+	}
+	// σ² is per degree of freedom, and the usual R² has it per row.
+	noise := math.Pow(result.Scale/r.all.Unit(), 2) * max(0, 1-float64(r.all.Rank())/float64(countPositive(len(r.y), result.Weights)))
+	if explained == 0 {
+		return 0
+	}
+	return explained / (explained + noise)
+}
+
+// relative returns the weights divided by the largest, or nil if all are equal.
+func relative(weights []float64) []float64 {
+	if weights == nil || floats.Min(weights) == floats.Max(weights) {
+		return nil
+	}
+	largest := slices.Max(weights)
+	return mapped(weights, func(w float64) float64 { return max(w/largest, indicator(w > 0)/far) }) // a square must not underflow
 }

@@ -1,6 +1,7 @@
 package gram
 
 import (
+	"context"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
@@ -28,20 +29,35 @@ type Cholesky struct {
 
 // Factor factors the leading size × size block of g, which it keeps.
 func Factor(g *mat.SymDense, size int) *Cholesky {
+	return FactorReduced(context.Background(), g, size, nil)
+}
+
+// FactorReduced is Factor for a g from which other columns have been eliminated.
+// Squares, if not nil, are its columns' sums of squares before that. Once the
+// context is cancelled, it stops, and the factor is of no use.
+func FactorReduced(ctx context.Context, g *mat.SymDense, size int, squares []float64) *Cholesky {
 	c := &Cholesky{LeastPivot: 1, gram: g, size: size, lower: make([]float64, size*size), inverse: make([]float64, size)}
 	for j := range size {
+		if j%64 == 63 && ctx.Err() != nil {
+			c.Skipped = append(c.Skipped, j)
+			break
+		}
+		whole := math.Abs(g.At(j, j))
+		if squares != nil {
+			whole = math.Abs(squares[j])
+		}
 		row := c.lower[j*size : j*size+j]
 		for i := range row {
 			row[i] = g.At(i, j)
 		}
 		pivot := g.At(j, j) - c.Whiten(row)
-		if !(pivot > aliased*math.Abs(g.At(j, j))) {
+		if !(pivot > aliased*whole) {
 			c.Skipped = append(c.Skipped, j)
 			clear(row)
 			continue
 		}
 		c.inverse[j] = 1 / math.Sqrt(pivot)
-		c.LeastPivot = min(c.LeastPivot, pivot/g.At(j, j))
+		c.LeastPivot = min(c.LeastPivot, pivot/whole)
 	}
 	return c
 }
