@@ -138,3 +138,20 @@ func TestFromPenaltyRefusesWhatIsNoRegularizer(t *testing.T) {
 		require.ErrorContains(t, err, want)
 	}
 }
+
+// The efficiency under normal noise is (Eψ′)²/Eψ², and Eψ′ = E rψ there.
+func TestRobustLossesAreTunedFor95PercentAndMatchTheirSlopes(t *testing.T) {
+	for _, p := range []latentloss.Penalty{latentloss.Tukey{}, latentloss.Huber{}, latentloss.Cauchy{}, latentloss.Welsch{}, latentloss.GemanMcClure{}} {
+		var slope, spread float64
+		for r := 0.0005; r < 8; r += 0.001 {
+			chance, v := 0.002*math.Exp(-r*r/2)/math.Sqrt(2*math.Pi), p.Slope(r*r)
+			slope, spread = slope+chance*r*r*v, spread+chance*r*r*v*v
+			require.InDelta(t, v, latentloss.Func(p.Value).Slope(r*r), 1e-6, "%T at %v", p, r)
+		}
+		require.InDelta(t, 0.95, slope*slope/spread, 5e-4, "%T", p)
+		for _, same := range []latentloss.Penalty{p, latentloss.Func(p.Value)} {
+			_, err := latentloss.FromPenalty(same)
+			require.NoError(t, err, "%T as %T", p, same)
+		}
+	}
+}

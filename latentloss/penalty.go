@@ -70,3 +70,32 @@ func (p Exp) Value(t float64) float64 { return -p.Lambda * math.Expm1(-math.Abs(
 
 // Slope returns p′(|t|).
 func (p Exp) Slope(t float64) float64 { return math.Exp(-math.Abs(t) / p.Lambda) }
+
+// Func is a penalty given by its value alone, for t ≥ 0. Its slope is found
+// numerically, to about 1e-9 if it bends on a scale of 0.01 or more.
+type Func func(t float64) float64
+
+// Value returns p(|t|).
+func (p Func) Value(t float64) float64 { return p(math.Abs(t)) }
+
+// Slope returns p′(|t|), by a one-sided difference that narrows while it spans a bend.
+func (p Func) Slope(t float64) (slope float64) {
+	t = math.Abs(t)
+	h := 1e-5 * max(t, 1)
+	for range 6 {
+		step := -h
+		if t < 2*h {
+			step = h
+		}
+		here, next := p(t), p(t+step)
+		near, beyond, rounding := (next-here)/step, (p(t+2*step)-next)/step, 1e-15*math.Abs(here)/h
+		if slope = (3*near - beyond) / 2; math.Abs(slope) <= 4*rounding {
+			return 0
+		}
+		if math.Abs(near-beyond) <= 2e-5*math.Abs(near)+4*rounding {
+			break
+		}
+		h /= 10
+	}
+	return slope
+}

@@ -1,14 +1,15 @@
 // Package plots draws the figures of self-paced learning: results in,
 // [plot.Plot] out.
 //
-// The theory is in [Weights], [LatentLosses], [Equivalence] and [Surrogate]. A
-// regression is in [Paces], [Fits], [Residuals] and [Coefficients]. [Curves]
+// The theory is in [Weights], [LatentLosses], [Rho], [Psi], [Equivalence],
+// [Overlay] and [Surrogate]. A regression is in [Paces], [Fits], [FittedCurves],
+// [Residuals], [Leverage], [QQ] and [Coefficients]. [Curves]
 // draws any series, [Bars] compares counts, [Intervals] compares estimates, [Sheet]
 // draws images, [Annotate] marks objects on one, and [Panels] puts figures side by side.
 //
 // Every figure is an ordinary gonum plot, so its title, axes and limits can be
 // changed, and more can be added to it. Its key has a margin of its own and never
-// covers data. [Save] writes it at a size that suits a paper.
+// covers data. [Save] writes it at a size that suits a paper, and [Page.Save] at any other.
 package plots
 
 import (
@@ -42,6 +43,8 @@ type layout struct {
 	size vg.Point // without the key
 	key  key
 	axes bool
+	// labels are as they were given, before any line was broken.
+	labels Labels
 }
 
 // axisWidth is about the room that a vertical axis takes.
@@ -72,7 +75,7 @@ func newFigure(labels Labels, size vg.Point, k key) *plot.Plot {
 	p.Legend.TextStyle = textStyle(keyFont, draw.XLeft, draw.YBottom)
 	p.Title.TextStyle = textStyle(titleFont, draw.XCenter, draw.YTop)
 	p.Title.Text = wrap(labels.Title, titleFont, size.X-axisWidth, 2)
-	layout{Handler: letters, size: size, key: k, axes: true}.apply(p)
+	layout{Handler: letters, size: size, key: k, axes: true, labels: labels}.apply(p)
 	p.Title.Padding = 3
 	p.X.Label.Text = wrap(labels.X, labelFont, 0.8*size.X, 2)
 	p.Y.Label.Text = wrap(labels.Y, labelFont, 0.7*size.Y, 2)
@@ -92,7 +95,7 @@ func newFigure(labels Labels, size vg.Point, k key) *plot.Plot {
 // newBoard returns a figure without axes, which paint fills.
 func newBoard(title string, size vg.Point, k key, paint painter) *plot.Plot {
 	p := newFigure(Labels{Title: title}, size, k)
-	layout{Handler: letters, size: size, key: k}.apply(p)
+	layout{Handler: letters, size: size, key: k, labels: Labels{Title: title}}.apply(p)
 	p.HideAxes()
 	p.Add(paint)
 	return p

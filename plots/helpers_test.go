@@ -27,7 +27,7 @@ func must(t testing.TB) func(*plot.Plot, error) *plot.Plot {
 func failure(_ *plot.Plot, err error) error { return err }
 
 func rendered(t require.TestingT, p *plot.Plot, extension string) []byte {
-	file, err := render(p, extension)
+	file, err := Page{}.render(p, extension)
 	require.NoError(t, err)
 	return file
 }

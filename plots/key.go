@@ -90,16 +90,20 @@ func (keyMargin) Plot(c draw.Canvas, p *plot.Plot) {
 	}
 	var top vg.Length
 	for _, e := range k {
-		middle := top - e.size().Y/2
-		style := textStyle(e.font(), draw.XLeft, draw.YCenter)
-		if e.pen == nil {
-			style.Color = grey
-		} else {
-			e.pen.drawSwatch(c, middle)
-		}
-		writeLines(c, style, vg.Point{X: e.indent(), Y: middle}, e.label)
+		e.draw(c, top)
 		top -= e.size().Y
 	}
+}
+
+func (e entry) draw(c draw.Canvas, top vg.Length) {
+	middle := top - e.size().Y/2
+	style := textStyle(e.font(), draw.XLeft, draw.YCenter)
+	if e.pen == nil {
+		style.Color = grey
+	} else {
+		e.pen.drawSwatch(c, middle)
+	}
+	writeLines(c, style, vg.Point{X: e.indent(), Y: middle}, e.label)
 }
 
 func (p pen) drawSwatch(c draw.Canvas, y vg.Length) {
@@ -110,4 +114,46 @@ func (p pen) drawSwatch(c draw.Canvas, y vg.Length) {
 		c.StrokeLine2(p.line, 0, y, swatchWidth, y)
 	}
 	p.marker.draw(c, vg.Point{X: swatchWidth / 2, Y: y})
+}
+
+// drawUnder draws the key in rows along the bottom of c, and returns their height.
+// It shrinks the key until they take no more than their share.
+func (k key) drawUnder(c draw.Canvas) vg.Length {
+	zoom := vg.Length(1)
+	places, size := k.flow(c.Size().X)
+	for ; zoom*size.Y > keyShare*c.Size().Y; places, size = k.flow(c.Size().X / zoom) {
+		zoom *= 0.95
+	}
+	c.Push()
+	defer c.Pop()
+	c.Translate(vg.Point{X: c.Center().X - zoom*size.X/2, Y: c.Min.Y + zoom*size.Y})
+	c.Scale(float64(zoom), float64(zoom))
+	for _, place := range places {
+		c.Push()
+		c.Translate(place.at)
+		place.draw(c, 0)
+		c.Pop()
+	}
+	return zoom*size.Y + entryGap
+}
+
+// A place is an entry with its top left corner.
+type place struct {
+	entry
+	at vg.Point
+}
+
+// flow sets the entries one after another, as the words of a paragraph of the given width.
+func (k key) flow(width vg.Length) (places []place, size vg.Point) {
+	var at vg.Point
+	for _, e := range k {
+		e.label = wrap(strings.ReplaceAll(e.label, "\n", " "), e.font(), width/fontSlack-e.indent(), 3)
+		if at.X > 0 && at.X+fontSlack*e.size().X > width {
+			at = vg.Point{Y: -size.Y}
+		}
+		places = append(places, place{e, at})
+		size = vg.Point{X: max(size.X, at.X+e.size().X), Y: max(size.Y, e.size().Y-at.Y-entryGap/2)}
+		at.X += fontSlack*e.size().X + swatchGap
+	}
+	return places, size
 }

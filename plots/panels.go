@@ -46,7 +46,11 @@ func Panels(columns int, panels ...*plot.Plot) (*plot.Plot, error) {
 	tiles := draw.Tiles{Rows: rows, Cols: columns, PadX: panelGap, PadY: panelGap}
 	return newBoard("", size, shared, func(c draw.Canvas, _ *plot.Plot) {
 		for i, p := range copies {
-			p.Draw(tiles.At(c, i%columns, i/columns))
+			if tile := tiles.At(c, i%columns, i/columns); tile.Size().X < 0.9*cell.X || tile.Size().Y < 0.8*cell.Y {
+				drawFitted(tile, p)
+			} else {
+				p.Draw(tile)
+			}
 		}
 	}), nil
 }

@@ -22,6 +22,8 @@ type ResidualData struct {
 	Flagged []bool
 	// Rows are the numbers by which to label the rows. Nil counts from 1.
 	Rows []int
+	// Names, if not nil, label the rows in place of their numbers.
+	Names []string
 	// Labels name the figure. The axes default to "fitted value" and "residual".
 	Labels Labels
 }
@@ -41,41 +43,62 @@ func Residuals(data ResidualData) (*plot.Plot, error) {
 	if err := data.check(); err != nil {
 		return nil, err
 	}
-	flagged := data.flags()
-	unit := data.unit(flagged)
-	up, stretched := data.extent(unit)
-	v := view{window(data.Fitted, flagged), up}
-	worst := data.worst(flagged)
+	return data.draw(guide{band: true}), nil
+}
+
+// A guide is what a figure of residuals has besides them.
+type guide struct {
+	band   bool // of the cutoff
+	name   string
+	paint  painter
+	across []float64 // values that the horizontal axis must reach
+	named  []int     // rows to label besides the worst
+}
+
+var guidePen = pen{line: draw.LineStyle{Color: blue, Width: 0.9, Dashes: []vg.Length{5, 2.5}}}
+
+func (d ResidualData) draw(g guide) *plot.Plot {
+	flagged := d.flags()
+	unit := d.unit(flagged)
+	up, stretched := d.extent(unit)
+	v := view{window(d.Fitted, flagged).with(g.across...), up}
+	worst := d.worst(flagged)
 
 	var k key
 	band := pen{band: rgb(0xDCECF7)}
-	if data.Cutoff > 0 {
-		k.add("cutoff ±"+number(data.Cutoff), band)
+	if d.Cutoff > 0 && g.band {
+		k.add("cutoff ±"+number(d.Cutoff), band)
 	}
-	dots := flaggedDots(&k, v, data.Fitted, data.Residuals, flagged, worst)
-	if len(worst) > 0 {
+	k.add(g.name, guidePen)
+	dots := flaggedDots(&k, v, d.Fitted, d.Residuals, flagged, worst)
+	if len(worst) > 0 && len(d.Names) == 0 {
 		k.note("The worst rows are numbered.")
 	}
 	if stretched {
 		k.note(asinhNote)
 	}
-	labels := Labels{data.Labels.Title, cmp.Or(data.Labels.X, "fitted value"), cmp.Or(data.Labels.Y, "residual")}
+	labels := Labels{d.Labels.Title, cmp.Or(d.Labels.X, "fitted value"), cmp.Or(d.Labels.Y, "residual")}
 	p := newFigure(labels, figureSize, k)
 	setLinear(&p.X, v.x, false)
 	setLinear(&p.Y, v.y, false)
 	if stretched {
 		asinhAxis{unit}.set(&p.Y, v.y)
 	}
-	tags := data.tags(worst, dots)
-	cutoff := data.Cutoff
+	tags := d.tags(append(worst, g.named...), dots)
+	cutoff := d.Cutoff
 	p.Add(painter(func(c draw.Canvas, p *plot.Plot) {
 		across, up := []float64{p.X.Min, p.X.Max}, span{p.Y.Min, p.Y.Max}
 		corners := project(c, p, across, []float64{up.clamp(-cutoff), up.clamp(cutoff)})
-		fillRectangle(c, band.band, vg.Rectangle{Min: corners[0], Max: corners[1]})
+		if g.band {
+			fillRectangle(c, band.band, vg.Rectangle{Min: corners[0], Max: corners[1]})
+		}
+		if g.paint != nil {
+			g.paint(c, p)
+		}
 		referencePen.stroke(c, project(c, p, across, []float64{0, 0})...)
 		drawTags(c, tags, drawDots(c, p, dots))
 	}))
-	return p, nil
+	return p
 }
 
 func (d ResidualData) check() error {
@@ -85,6 +108,8 @@ func (d ResidualData) check() error {
 		return fmt.Errorf("the cutoff must be finite and at least 0, but is %v", d.Cutoff)
 	case len(d.Rows) != 0 && len(d.Rows) != n:
 		return fmt.Errorf("there are %d row numbers for %d rows", len(d.Rows), n)
+	case len(d.Names) != 0 && len(d.Names) != n:
+		return fmt.Errorf("there are %d names for %d rows", len(d.Names), n)
 	}
 	return cmp.Or(checkColumn("Fitted", d.Fitted, n), checkColumn("Residuals", d.Residuals, n), checkFlags(d.Flagged, n))
 }
@@ -150,14 +175,19 @@ func (d ResidualData) worst(flagged []bool) []int {
 	return out[:min(len(out), maxRowLabels)]
 }
 
-func (d ResidualData) tags(rows []int, dots []dot) []tag {
-	tags := make([]tag, len(rows))
-	for i, row := range rows {
-		label := row + 1
-		if len(d.Rows) > 0 {
-			label = d.Rows[row]
+// tags labels those of the rows that are among the dots.
+func (d ResidualData) tags(rows []int, dots []dot) (tags []tag) {
+	const widest = 70
+	for _, row := range rows {
+		label := strconv.Itoa(row + 1)
+		if len(d.Names) > 0 {
+			label = wrap(d.Names[row], noteFont, widest, 1)
+		} else if len(d.Rows) > 0 {
+			label = strconv.Itoa(d.Rows[row])
 		}
-		tags[i] = tag{strconv.Itoa(label), slices.IndexFunc(dots, func(d dot) bool { return d.row == row })}
+		if at := slices.IndexFunc(dots, func(d dot) bool { return d.row == row }); at >= 0 {
+			tags = append(tags, tag{label, at})
+		}
 	}
 	return tags
 }

@@ -27,9 +27,12 @@ const pngDPI = 300
 // case. The file is either whole or untouched, whatever fails.
 //
 // A single figure is about 6 by 3.5 inches, one with panels is larger, and a PNG
-// has 300 dots per inch. For another size, use [plot.Plot.Save].
-func Save(p *plot.Plot, path string) error {
-	file, err := render(p, strings.ToLower(filepath.Ext(path)))
+// has 300 dots per inch. For another size, use [Page.Save].
+func Save(p *plot.Plot, path string) error { return Page{}.Save(p, path) }
+
+// Save is the package's [Save] on this page. It does not change p.
+func (page Page) Save(p *plot.Plot, path string) error {
+	file, err := page.render(p, strings.ToLower(filepath.Ext(path)))
 	if err != nil {
 		return fmt.Errorf("cannot save %s: %w", path, err)
 	}
@@ -39,21 +42,24 @@ func Save(p *plot.Plot, path string) error {
 	})
 }
 
-func render(p *plot.Plot, extension string) (file []byte, err error) {
+func (page Page) render(p *plot.Plot, extension string) (file []byte, err error) {
 	if p == nil {
 		return nil, errors.New("the plot is nil")
 	}
-	l := layoutOf(p)
-	width, height := l.size.X+l.key.size().X+2*pageMargin, l.size.Y+2*pageMargin
-	var page vg.CanvasWriterTo
+	if err := page.Validate(); err != nil {
+		return nil, err
+	}
+	size, zoom := page.measure(layoutOf(p))
+	width, height := size.X, size.Y
+	var canvas vg.CanvasWriterTo
 	mend := func(file []byte) []byte { return file }
 	switch extension {
 	case ".png":
-		page = vgimg.PngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(pngDPI))}
+		canvas = vgimg.PngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(pngDPI))}
 	case ".svg":
-		page, mend = vgsvg.New(width, height), mendSVG
+		canvas, mend = vgsvg.New(width, height), mendSVG
 	case ".pdf":
-		page, mend = vgpdf.New(width, height), undate
+		canvas, mend = vgpdf.New(width, height), undate
 	default:
 		return nil, errors.New("the name must end in .png, .svg or .pdf")
 	}
@@ -63,13 +69,9 @@ func render(p *plot.Plot, extension string) (file []byte, err error) {
 			err = fmt.Errorf("drawing failed: %v", cause)
 		}
 	}()
-	c := draw.New(page)
-	if p.BackgroundColor != nil {
-		fillRectangle(c, p.BackgroundColor, c.Rectangle)
-	}
-	p.Draw(draw.Crop(c, pageMargin, -pageMargin, pageMargin, -pageMargin))
+	page.draw(draw.New(canvas), *p, zoom)
 	var buffer bytes.Buffer
-	if _, err := page.WriteTo(&buffer); err != nil {
+	if _, err := canvas.WriteTo(&buffer); err != nil {
 		return nil, err
 	}
 	return mend(buffer.Bytes()), nil

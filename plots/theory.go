@@ -22,7 +22,7 @@ type Named struct {
 	Lambda float64
 }
 
-// TheorySettings are the settings of [Weights], [LatentLosses] and [Surrogate].
+// TheorySettings are the settings of the figures of regularizers.
 type TheorySettings struct {
 	// MaxLoss is where the loss axis ends. Zero means past every curve's bend.
 	MaxLoss float64
@@ -55,21 +55,29 @@ func compare(regularizers []Named, settings TheorySettings, labels Labels, f fun
 	if err != nil {
 		return nil, err
 	}
-	oneAge := !slices.ContainsFunc(regularizers, func(r Named) bool { return r.age() != regularizers[0].age() })
-	if oneAge {
-		labels.Title += " at λ = " + number(regularizers[0].age())
-	}
-	series := make([]Series, len(regularizers))
+	series, names := make([]Series, len(regularizers)), nameAges(regularizers, &labels)
 	for i, r := range regularizers {
-		name := r.Name
-		if !oneAge {
-			name += ", λ = " + number(r.age())
-		}
-		if series[i], err = sample(name, end, func(loss float64) float64 { return f(r, loss) }); err != nil {
+		if series[i], err = sample(names[i], end, func(loss float64) float64 { return f(r, loss) }); err != nil {
 			return nil, err
 		}
 	}
 	return Curves(series, CurveSettings{Labels: labels})
+}
+
+// nameAges returns the regularizers' names, each with its age unless they share one.
+// That then goes into the title, if there are labels.
+func nameAges(regularizers []Named, labels *Labels) (names []string) {
+	oneAge := !slices.ContainsFunc(regularizers, func(r Named) bool { return r.age() != regularizers[0].age() })
+	if oneAge && labels != nil {
+		labels.Title += " at λ = " + number(regularizers[0].age())
+	}
+	for _, r := range regularizers {
+		if !oneAge {
+			r.Name += ", λ = " + number(r.age())
+		}
+		names = append(names, r.Name)
+	}
+	return names
 }
 
 // Surrogate draws the latent loss F under its surrogate Q, the tangent that a
