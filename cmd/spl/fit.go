@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/go-spl/spl/dataset"
-	"github.com/go-spl/spl/dataset/priors"
 	"github.com/go-spl/spl/mm"
 	"github.com/go-spl/spl/models/linear"
 	"github.com/go-spl/spl/regularizer"
@@ -23,12 +23,19 @@ type fitCommand struct {
 	Exclude     []string `group:"Columns" placeholder:"COL" help:"Columns to leave out."`
 	Category    []string `group:"Columns" placeholder:"COL" help:"Predictors whose values are levels, not amounts."`
 	Weight      string   `group:"Columns" placeholder:"COL" help:"A column of sample weights."`
+	ID          string   `group:"Columns" placeholder:"COL" help:"A column that names the rows."`
 	DropMissing bool     `group:"Columns" help:"Leave out, and report, rows with a missing or non-numeric cell."`
 
-	Loss        string  `group:"Model" default:"squared" placeholder:"NAME" help:"squared (default) or absolute; logistic or hinge (SVM) to classify."`
-	Ridge       float64 `group:"Model" placeholder:"R" help:"Penalty on the coefficients' squares."`
-	Lasso       float64 `group:"Model" placeholder:"L" help:"Penalty on their absolute values (L1)."`
-	NoIntercept bool    `group:"Model" help:"Hold the intercept at 0."`
+	Formula     string   `group:"Model" placeholder:"'Y ~ TERMS'" help:"The target and the terms in R's notation, such as 'log(y) ~ a * b + poly(x, 2)'."`
+	Loss        string   `group:"Model" default:"squared" placeholder:"NAME" help:"squared (default) or absolute; poisson for counts; binomial for successes or proportions; logistic or hinge (SVM) to classify."`
+	Offset      string   `group:"Model" placeholder:"COL" help:"A column, or an expression such as 'log(years)', to add to the linear predictor."`
+	Trials      string   `group:"Model" placeholder:"COL" help:"The binomial loss's trials (default: 1 for each row)."`
+	Curve       string   `group:"Model" placeholder:"EXPR" help:"Fit a curve, such as 'top * exp(-rate * t)'."`
+	Start       []string `group:"Model" placeholder:"NAME=VALUE" help:"The curve's parameters, with starting values. Its other names are columns."`
+	Level       float64  `group:"Model" placeholder:"P" help:"The confidence intervals' level (default 0.95)."`
+	Ridge       *float64 `group:"Model" placeholder:"R" help:"Penalty on the coefficients' squares (default: 0.5 for a classifier, else 0)."`
+	Lasso       float64  `group:"Model" placeholder:"L" help:"Penalty on their absolute values (L1)."`
+	NoIntercept bool     `group:"Model" help:"Hold the intercept at 0."`
 
 	MinShare    float64   `group:"Weights" placeholder:"S" help:"Least share of the rows to keep (default: just over 0.5)."`
 	Regularizer string    `group:"Weights" placeholder:"NAME" help:"Finish with one of ${regularizers}."`
@@ -36,6 +43,9 @@ type fitCommand struct {
 	Pace        paceFlags `group:"Weights" embed:""`
 
 	Priors tablePriorFlags `group:"Priors" embed:""`
+
+	Figures string    `group:"Figures" default:"png" placeholder:"FORMAT" help:"png (default), svg or pdf."`
+	Page    pageFlags `group:"Figures" embed:""`
 
 	Table tableFlags `group:"Reading" embed:""`
 }
@@ -46,6 +56,9 @@ func (*fitCommand) Help() string {
 Examples:
   spl fit stars.csv
   spl fit houses.csv --target price --exclude id --category district --out houses
+  spl fit houses.csv --formula 'log(price) ~ log(area) * district' --id address
+  spl fit claims.csv --target claims --loss poisson --offset 'log(holders)'
+  spl fit decay.csv --target mass --curve 'top * exp(-rate * t)' --start top=10,rate=0.2
   spl fit data.csv --regularizer linear --pace share --share 0.9
   spl fit flowers.csv --target species --loss logistic
   spl fit survey.csv --target income --group region --curriculum doubt --norm half
@@ -58,47 +71,37 @@ var fitHints = cellHints{
 }
 
 func (cmd *fitCommand) Run(ctx context.Context, c *console) error {
+	cmd.Figures = strings.ToLower(cmd.Figures)
 	cmd.Loss, cmd.Pace.Pace, cmd.Pace.Schedule = strings.ToLower(cmd.Loss), strings.ToLower(cmd.Pace.Pace), strings.ToLower(cmd.Pace.Schedule)
 	settings, err := cmd.settings(c.seed)
 	if err != nil {
 		return err
 	}
-	if err := cmd.checkFolder(); err != nil {
+	page, err := cmd.Page.page()
+	if err := cmp.Or(err, checkLevel(cmd.Level), cmd.checkFolder()); err != nil {
 		return err
 	}
-	var verbatim []string
+	verbatim := verbatimID(cmd.ID)
 	if cmd.Priors.hasEdges() && !cmd.predicts("id") {
-		verbatim = []string{"id"}
+		verbatim = append(verbatim, "id")
 	}
 	table, err := cmd.Table.read(c, cmd.File, verbatim...)
 	if err != nil {
 		return err
 	}
-	design, err := cmd.design(table)
+	update, finish := c.progress("fitting")
+	settings.Progress = update
+	report, err := (&fitting{fitCommand: cmd, table: table, settings: settings}).fit(ctx, c)
+	finish()
 	if err != nil {
 		return err
 	}
-	if classes := len(design.Classes); classes > 10 && 2*classes > len(design.Y) {
-		return fmt.Errorf("%s: column %q has %d values in %d rows, too many to be classes; for amounts, use --loss squared",
-			table.Source(), design.Target, classes, len(design.Y))
+	if cmd.Priors.given() && cmd.Pace.Share != nil {
+		noteShareHeldDown(c, report.Weights, *cmd.Pace.Share)
 	}
-	samples := priors.Samples{Count: len(design.Rows), Rows: design.Rows, Dropped: design.Dropped}
-	if cmd.Priors.given() {
-		if settings.Prior, err = cmd.Priors.weigher(c, table, &samples, settings.Regularizer); err != nil {
-			return fitHints.add(err)
-		}
-		settings.Regularizer = nil // the prior holds it
-	}
-	update, finish := c.progress("fitting")
-	settings.Progress = update
-	result, err := linear.FitTable(ctx, design, settings)
-	finish()
-	if err != nil {
-		return fmt.Errorf("%s: %w", sourceName(cmd.File), samples.Explain(err))
-	}
-	report := &fitReport{Result: result, design: design, names: dataset.ColumnNames(design.Features)}
 	if cmd.Out != "" {
-		if report.saved, err = cmd.folder().Replace(ctx, report.save); err != nil {
+		save := func(dir string) error { return report.save(ctx, dir, page, cmd.Figures) }
+		if report.saved, err = cmd.folder().Replace(ctx, save); err != nil {
 			return err
 		}
 	}
@@ -111,22 +114,27 @@ func (cmd *fitCommand) Run(ctx context.Context, c *console) error {
 	return report.print(c.stdout)
 }
 
-func (cmd *fitCommand) design(table *dataset.Table) (*dataset.Design, error) {
-	design, err := table.Design(dataset.Selection{
-		Target: cmd.Target, Columns: cmd.Columns, Exclude: cmd.excluded(table), Categories: cmd.Category,
-		Weight: cmd.Weight, Classes: linear.Loss(cmd.Loss).Classifies(), DropMissing: cmd.DropMissing,
-	})
-	if err == nil && cmd.DropMissing {
-		err = cmd.Priors.columns().DropMissing(table, design)
+// verbatimID lists the column of names, if there is one, whose cells stay as typed.
+func verbatimID(column string) []string {
+	if column == "" {
+		return nil
 	}
-	return design, fitHints.add(err)
+	return []string{column}
 }
 
-// excluded adds to --exclude the columns that the priors use, unless they are
+// checkLevel accepts a confidence level, or the 0 of an absent flag.
+func checkLevel(level float64) error {
+	if !(level >= 0 && level < 1) {
+		return fmt.Errorf("--level is %v; it must lie between 0 and 1, as 0.95 does", level)
+	}
+	return nil
+}
+
+// excluded adds to --exclude the columns that --id and the priors use, unless they are
 // named as predictors too.
 func (cmd *fitCommand) excluded(table *dataset.Table) []string {
 	columns := cmd.Priors.columns()
-	used := []string{columns.Group, columns.Curriculum}
+	used := []string{cmd.ID, columns.Group, columns.Curriculum}
 	if cmd.Priors.hasEdges() && table.Has("id") {
 		used = append(used, "id")
 	}
@@ -140,8 +148,11 @@ func (cmd *fitCommand) predicts(column string) bool {
 
 func (cmd *fitCommand) settings(seed uint64) (settings linear.Settings, err error) {
 	settings = linear.Settings{
-		Spec:     linear.Spec{Loss: linear.Loss(cmd.Loss), Ridge: cmd.Ridge, Lasso: cmd.Lasso, NoIntercept: cmd.NoIntercept},
+		Spec:     linear.Spec{Loss: linear.Loss(cmd.Loss), Lasso: cmd.Lasso, NoIntercept: cmd.NoIntercept},
 		MinShare: cmd.MinShare, Seed: seed,
+	}
+	if cmd.Ridge != nil {
+		settings.Ridge, settings.NoRidge = *cmd.Ridge, *cmd.Ridge == 0
 	}
 	gamma := positiveFlag("gamma", cmd.Gamma, &err)
 	switch {

@@ -1,14 +1,13 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
-
-	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/plot"
 
 	"github.com/go-spl/spl/internal/output"
 	"github.com/go-spl/spl/models/linear"
@@ -18,54 +17,46 @@ import (
 // modelFile is the saved model in the folder of a fit.
 const modelFile = "model.json"
 
+var figureFormats = []string{"png", "svg", "pdf"}
+
 // folder lists every file that a fit may write.
 func (cmd *fitCommand) folder() output.Folder {
-	return output.Folder{Dir: cmd.Out, Inputs: []string{cmd.File, cmd.Priors.Shared.Order, cmd.Priors.Shared.Graph}, Files: []output.Named{
-		{Name: modelFile, Start: "{\n  \"format\": \"spl-linear\""}, {Name: "weights.csv", Start: "row,weight,outlier,"},
-		{Name: "residuals.png", Optional: linear.Loss(cmd.Loss).Classifies()}, {Name: "fit.png", Optional: true}, {Name: "path.png"},
-	}}
+	files := []output.Named{{Name: modelFile, Start: "{\n  \"format\": \"spl-"}, {Name: "weights.csv", Start: "row,weight,outlier,"}}
+	for _, figure := range fitFigures {
+		certain := figure.name == "path" || figure.name == "residuals" && !linear.Loss(cmd.Loss).Classifies()
+		files = append(files, output.Named{Name: figure.name + "." + cmd.Figures, Optional: !certain})
+	}
+	return output.Folder{Dir: cmd.Out, Inputs: []string{cmd.File, cmd.Priors.Shared.Order, cmd.Priors.Shared.Graph}, Files: files}
 }
 
 // checkFolder also spares a training run that has yet to write its weights.csv.
 func (cmd *fitCommand) checkFolder() error {
+	if !slices.Contains(figureFormats, cmd.Figures) {
+		return fmt.Errorf("--figures is %q; choose png, svg or pdf", cmd.Figures)
+	}
 	if _, err := os.Stat(filepath.Join(cmd.Out, "settings.json")); err == nil && cmd.Out != "" {
 		return fmt.Errorf("%s holds a training run, whose weights.csv would be lost; choose another folder", cmd.Out)
 	}
 	return cmd.folder().Check()
 }
 
-// save writes the model, the rows' weights and the plots into dir.
-func (r *fitReport) save(dir string) error {
-	flagged := make([]bool, len(r.Weights))
-	for _, i := range r.Outliers {
-		flagged[i] = true
+// save writes the model, the rows' weights and the figures into dir.
+func (r *fitReport) save(ctx context.Context, dir string, page plots.Page, format string) error {
+	saveModel := r.Save
+	if r.curve != nil {
+		saveModel = r.curve.Save
 	}
-	figure := func(draw func([]bool) (*plot.Plot, error)) func(string) error {
-		return func(path string) error {
-			p, err := draw(flagged)
-			if err != nil {
-				return fmt.Errorf("drawing %s: %w", path, err)
-			}
-			return plots.Save(p, path)
+	if err := cmp.Or(saveModel(filepath.Join(dir, modelFile)), r.saveWeights(filepath.Join(dir, "weights.csv"))); err != nil {
+		return err
+	}
+	for _, figure := range fitFigures {
+		name := figure.name + "." + format
+		p, err := figure.draw(r, ctx)
+		if err = cmp.Or(ctx.Err(), err); err == nil && p != nil {
+			err = page.Save(p, filepath.Join(dir, name))
 		}
-	}
-	files := []struct {
-		name    string
-		applies bool
-		write   func(path string) error
-	}{
-		{modelFile, true, r.Save},
-		{"weights.csv", true, func(path string) error { return r.saveWeights(path, flagged) }},
-		{"residuals.png", r.Residuals != nil, figure(r.drawResiduals)},
-		{"fit.png", r.Residuals != nil && len(r.names) == 1, figure(r.drawLine)},
-		{"path.png", len(r.names) > 0, figure(r.drawPath)},
-	}
-	for _, file := range files {
-		if !file.applies {
-			continue
-		}
-		if err := file.write(filepath.Join(dir, file.name)); err != nil {
-			return err
+		if err != nil {
+			return fmt.Errorf("drawing %s: %w", name, err)
 		}
 	}
 	return nil
@@ -73,13 +64,19 @@ func (r *fitReport) save(dir string) error {
 
 // saveWeights writes a line for each row of the table, so that the two can be
 // put side by side. A dropped row has only its number and the weight 0.
-func (r *fitReport) saveWeights(path string, flagged []bool) error {
-	header := []string{"row", "weight", "outlier", "fitted", "residual"}
+func (r *fitReport) saveWeights(path string) error {
+	flagged, header := r.flagged(), []string{"row", "weight", "outlier", "fitted", "residual"}
 	if r.Residuals == nil {
 		header = []string{"row", "weight", "outlier", "label"}
 	}
+	if r.ids != nil {
+		header = append(header, "id")
+	}
 	return output.CSVFile(path, header, len(r.design.Rows)+len(r.design.Dropped), func(line int) []string {
-		cells := []string{strconv.Itoa(line + 1), "0", "", "", ""}[:len(header)]
+		cells := []string{strconv.Itoa(line + 1), "0", "", "", "", ""}[:len(header)]
+		if r.ids != nil {
+			cells[len(cells)-1] = output.Text(r.ids[line])
+		}
 		i, kept := slices.BinarySearch(r.design.Rows, line+1)
 		if !kept {
 			return cells
@@ -92,30 +89,4 @@ func (r *fitReport) saveWeights(path string, flagged []bool) error {
 		}
 		return cells
 	})
-}
-
-func (r *fitReport) drawResiduals(flagged []bool) (*plot.Plot, error) {
-	return plots.Residuals(plots.ResidualData{
-		Fitted: r.Fitted, Residuals: r.Residuals, Cutoff: r.Cutoff, Flagged: flagged, Rows: r.design.Rows,
-		Labels: plots.Labels{X: "fitted " + r.Target},
-	})
-}
-
-func (r *fitReport) drawLine(flagged []bool) (*plot.Plot, error) {
-	data := plots.Scatter{X: mat.Col(nil, 0, r.design.X), Y: r.design.Y, Flagged: flagged, Labels: plots.Labels{X: r.names[0], Y: r.Target}}
-	return plots.Fits(data, []plots.Line{{Name: "self-paced", Intercept: r.Intercept, Slope: r.Coefficients[0]}})
-}
-
-func (r *fitReport) drawPath([]bool) (*plot.Plot, error) {
-	if r.PerClass == nil {
-		return plots.Coefficients(r.Path, append([]string{""}, r.names...))
-	}
-	var names []string
-	for _, class := range r.Classes {
-		names = append(names, "")
-		for _, name := range r.names {
-			names = append(names, class+": "+name)
-		}
-	}
-	return plots.Coefficients(r.Path, names)
 }

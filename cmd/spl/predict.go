@@ -26,13 +26,14 @@ type predictCommand struct {
 	Data          string      `group:"Networks" placeholder:"PATH" help:"A data set, as for spl train."`
 	Split         string      `group:"Networks" placeholder:"SPLIT" help:"Its part to take (default: the one held out). Without --data, a part of the generated scenes."`
 	Best          bool        `group:"Networks" help:"Take the model that scored best during the run, in place of the last."`
-	Probabilities bool        `group:"Networks" help:"Add a column with the probability of each class."`
+	Probabilities bool        `help:"Add a column with the probability of each class."`
 	Devices       deviceFlags `group:"Networks" embed:""`
 
 	Draw      int     `group:"Detectors" default:"100" placeholder:"N" help:"Draw the first N images (default 100)."`
 	Threshold float64 `group:"Detectors" default:"0.5" placeholder:"SCORE" help:"Draw the detections with at least this score (default 0.5). The results hold all from 0.05."`
 
-	Table tableFlags `group:"Reading tables" embed:""`
+	Fits  predictTableFlags `group:"Fits" embed:""`
+	Table tableFlags        `group:"Reading tables" embed:""`
 }
 
 func (*predictCommand) Help() string {
@@ -40,7 +41,7 @@ func (*predictCommand) Help() string {
 
 Examples:
   spl fit houses.csv --target price --out houses
-  spl predict --run houses new-houses.csv
+  spl predict --run houses new-houses.csv --interval prediction
   spl predict --run fashion --data fashion-mnist --split t10k --out classes.csv
   spl predict --run fashion shoe.png shirt.png
   spl predict --run cells smear.jpg --out found
@@ -157,7 +158,7 @@ func (cmd *predictCommand) checkOut() error {
 	_ = json.Unmarshal(text, &saved) // a fit has none, and a damaged run is reported when it is opened
 	switch extension := strings.ToLower(filepath.Ext(cmd.Out)); {
 	case !strings.HasSuffix(saved.Settings.Model, "rcnn"), extension == ".csv", extension == ".json":
-		starts := []string{resultsStart, "[\n]\n", "file,row,prediction\n", "file,id,class,probability", "file,id,class,score,"}
+		starts := []string{resultsStart, "[\n]\n", "file,row,prediction", "file,id,class,probability", "file,id,class,score,"}
 		return checkOutFile(cmd.Out, starts, cmd.Data, append([]string{cmd.From, filepath.Join(cmd.From, "detections.json")}, cmd.Files...)...)
 	case slices.Contains([]string{".png", ".jpg", ".jpeg"}, extension):
 		return fmt.Errorf("--out is %s; give a folder for the drawn images", cmd.Out)
