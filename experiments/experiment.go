@@ -100,6 +100,8 @@ func All() []Experiment {
 		{Name: "classic-tables", Summary: "The default fit on tables with known outliers", run: classicTables},
 		{Name: "breakdown", Summary: "Error against the share of outliers, in brief", run: breakdown},
 		{Name: "contamination", Summary: "The whole grid of outliers, and efficiency on clean data", run: contamination},
+		{Name: "short-tables", Summary: "Gross outliers found, and efficiency, in tables of 10 to 50 rows", run: shortTables},
+		{Name: "coverage", Summary: "How often 95% intervals hold the truth, for each loss and for a curve", run: coverage},
 		{Name: "spld", Summary: "Unbalanced groups, where plain weights starve the hard one", run: diversity},
 		{Name: "spcl", Summary: "A non-convex fit under a good, a random and a wrong curriculum", run: curricula},
 		{Name: "smoothness", Summary: "A series with bursts of outliers, with and without smooth weights", run: smoothness},
