@@ -63,6 +63,10 @@ func (b *builder) mayBeFooter(r record) bool {
 		return false
 	case len(b.footer) > 0, b.gap > 0 && !b.spaced:
 		return words > 0 || numbers == 0 || sentence.Match(first) && b.separator != spaces
+	case r.extent() > b.width && slices.ContainsFunc(b.joinings(r), func(row record) bool { return row.numbers() > 1 || b.joined.count > 0 }):
+		return false // a row whose name has several words
+	case words > 0 && (len(r.cells) < b.width && b.isMisplaced(r, len(r.cells)-1) || r.extent() > b.width && sentence.Match(first) && b.joinings(r) == nil):
+		return true // it has words for numbers, and could not be read as a row
 	case words > numbers:
 		return lone || sentence.Match(first)
 	}
@@ -81,19 +85,24 @@ func (b *builder) fit(r record) (record, error) {
 		return r, nil
 	}
 	if len(r.cells) < b.width {
-		if misplaced := holds(b.numeric, last) && isWord(r.cells[last]) || holds(b.text, last) && isNumber(r.cells[last]); !misplaced && !b.skipsColumn(r) {
+		if !b.isMisplaced(r, last) && !b.skipsColumn(r) {
 			b.short.add(r.line)
 			return r.resized(b.width), nil
 		}
 	} else if joined := b.joinings(r); len(joined) == 1 && !isMarked(r.cells[b.width]) {
 		b.joined.add(r.line)
 		return joined[0], nil
-	} else if _, words, _ := r.tally(b.numeric); words == 0 && r.endsInRemark(b.width) && (!isWord(r.cells[last]) || isMarked(r.cells[b.width])) {
+	} else if _, words, _ := r.tally(b.numeric); words == 0 && r.endsInRemark(b.width) && !b.isMisplaced(r, last) && (!isWord(r.cells[last]) || isMarked(r.cells[b.width])) {
 		b.remarked.add(r.line)
 		return r.resized(b.width), nil
 	}
 	return r, &FormatError{Line: r.number, Reason: fmt.Sprintf("row %d has %s, but the table has %s: %s",
 		b.columns[0].Len()+1, counted(len(r.cells), "cell"), counted(b.width, "column"), cells.Quote(string(r.text)))}
+}
+
+// isMisplaced reports whether a cell is a word among numbers, or a number among words.
+func (b *builder) isMisplaced(r record, column int) bool {
+	return holds(b.numeric, column) && isWord(r.cells[column]) || holds(b.text, column) && isNumber(r.cells[column])
 }
 
 func holds(kind []bool, column int) bool { return column < len(kind) && kind[column] }
