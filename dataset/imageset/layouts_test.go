@@ -38,6 +38,12 @@ func TestSplitFoldersAreSplits(t *testing.T) {
 	}
 }
 
+func TestSplitsThatShareNoFolderAreNoClasses(t *testing.T) {
+	require.Equal(t, "cars_train/audi/1[audi] cars_train/kia/2[kia]", summary(files{"cars_train/audi/1.png": "", "cars_train/kia/2.png": "", "cars_test/3.png": ""}.open(t, "")))
+	_, err := files{"cars_train/1.png": "", "cars_test/2.png": ""}.open(t, "")
+	require.ErrorContains(t, err, "holds no data set")
+}
+
 func TestClassesAreNotTakenForSplits(t *testing.T) {
 	set, err := files{"bullet train/a/1.png": "", "test tube/b/2.png": "", "train_station/platform/3.png": ""}.open(t, "")
 	require.NoError(t, err)
@@ -65,6 +71,8 @@ func TestLayoutsGoByWhatTheyHold(t *testing.T) {
 		"VOC, splits outside":     {"", "train", files{"train/xml/a.xml": voc, "train/img/a.png": picture, "val/xml/a.xml": voc, "val/img/a.png": ""}},
 		"VOC, splits inside":      {"", "train", files{"labels/train/a.xml": voc, "images/train/a.png": picture, "labels/val/a.xml": voc, "images/val/a.png": ""}},
 		"VOC, nested split":       {"", "train", files{"train/train/a.xml": voc, "train/train/a.png": picture, "test/test/a.xml": voc}},
+		"VOC, wrapped split":      {"", "train", files{"train_zip/train/a.xml": voc, "train_zip/train/a.png": picture, "test_zip/test/b.xml": voc, "test_zip/test/b.png": ""}},
+		"VOC, wrapped alike":      {"", "train", files{"train/data/a.xml": voc, "train/data/a.png": picture, "test/data/b.xml": voc, "test/data/b.png": ""}},
 		"VOC with JFIF":           {"", "", files{"a.xml": voc, "a.jfif": picture}},
 		"COCO in labels":          {"", "train", files{"labels/train.json": coco("a.png"), "labels/val.json": coco("a.png"), "train/a.png": picture, "val/a.png": ""}},
 		"COCO, named freely":      {"", "train", files{"ann/pets_train.json": coco("a.png"), "ann/pets_val.json": coco("a.png"), "train_images/a.png": picture, "val_images/a.png": ""}},
@@ -115,6 +123,7 @@ func TestUnreadableFormatsAreNamed(t *testing.T) {
 		"LabelMe'": {"train/a.json": shapes, "train/b.json": shapes, "val/c.json": shapes},
 		"HEIC":     {"cat/a.heic": heic, "dog/b.heic": heic}, "PPM": {"0/a.ppm": "P6\n1 1\n255\nabc", "1/b.ppm": "P6\n1 1\n255\nabc"},
 		"TFRecord": {"train/a.tfrecord": ""}, "Parquet": {"data/train-0.parquet": "PAR1"}, "Create ML": {"a.json": `[{"image":"a.png","annotations":[]}]`},
+		"a.tga":      {"cat/a.tga": "?", "dog/b.tga": "?"},
 		"roLabelImg": {"a.xml": "<annotation><object><name>a</name><robndbox/></object></annotation>"},
 	} {
 		assert.Contains(t, summary(f.open(t, "")), cause)
@@ -143,6 +152,9 @@ func TestRotatedBoxesAreTurned(t *testing.T) {
 	require.NoError(t, err)
 	require.InDelta(t, 32, set.Examples[0].Objects[0].Box.Area(), 1e-9)
 	require.Contains(t, set.Notes[1], "did not apply the rotation")
+	set, err = files{"a.xml": strings.Replace(vocFile("cat"), "</bndbox>", "<angle>30</angle></bndbox>", 1)}.open(t, "")
+	require.NoError(t, err)
+	require.Contains(t, set.Notes[0], "did not apply the rotation")
 }
 
 func TestAClassOfCrowdsIsNoted(t *testing.T) {
@@ -157,6 +169,10 @@ func TestDark16BitImagesAreNoted(t *testing.T) {
 	}
 	require.Contains(t, mustOpen(t, files{"a/1.png": grey(0, 9), "b/2.png": grey(15, 255)}.write(t), "").Notes[0], "up to 4095 of 65535")
 	require.Empty(t, mustOpen(t, files{"a/1.png": grey(0, 9), "b/2.png": grey(200, 0)}.write(t), "").Notes)
+
+	stuck := image.NewGray16(image.Rect(0, 0, 40, 40))
+	copy(stuck.Pix, []byte{255, 255, 3, 0})
+	require.Contains(t, mustOpen(t, files{"a/1.png": encoded(t, stuck), "b/2.png": grey(0, 9)}.write(t), "").Notes[0], "up to 768 of 65535")
 }
 
 func TestDeepXMLIsRefused(t *testing.T) {

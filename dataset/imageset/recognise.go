@@ -96,7 +96,7 @@ func readerOf(root reading.Folder) reader {
 		return voc.Read
 	case holds(near, ".json", reading.IsCOCO):
 		return coco.Read
-	case holdsClasses(subfolders), slices.ContainsFunc(reading.SplitFolders(root), func(name string) bool { return holdsClasses(root.Sub(name).Subs()) }):
+	case !reading.AreSplits(root.Folders) && holdsClasses(subfolders), slices.ContainsFunc(reading.SplitFolders(root), func(name string) bool { return holdsClasses(root.Sub(name).Subs()) }):
 		return classes.ReadFolders
 	case len(reading.YOLOConfigs(root)) > 0:
 		return yolo.Read

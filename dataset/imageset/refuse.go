@@ -68,7 +68,11 @@ func describeFolder(root reading.Folder) string {
 	case len(root.Images()) > 0:
 		return "holds images, but no annotations and no folders of classes"
 	}
-	return fmt.Sprintf("holds no data set, only %s", reading.Some(slices.Concat(root.Folders, root.Files)))
+	contents := reading.Some(slices.Concat(root.Folders, root.Files))
+	if file := findFile(root, 4, reading.Exists); file != "" && len(root.Files) == 0 {
+		contents += ", with files such as " + file
+	}
+	return "holds no data set, only " + contents
 }
 
 // foreignFormat names a format that cannot be read, or returns "".

@@ -42,12 +42,17 @@ type writtenObject struct {
 	Truncated  string       `xml:"truncated"`
 	Boxes      []writtenBox `xml:"bndbox"`
 	Oriented   *struct{}    `xml:"robndbox"`
-	Angle      string       `xml:"angle"`
-	Rotation   string       `xml:"rotation"`
 	Attributes []struct {
 		Name  string `xml:"name"`
 		Value string `xml:"value"`
 	} `xml:"attributes>attribute"`
+	writtenTurn
+}
+
+// writtenTurn is a rotation in no agreed unit or direction. Tools put it in the object or in its box.
+type writtenTurn struct {
+	Angle    string `xml:"angle"`
+	Rotation string `xml:"rotation"`
 }
 
 type writtenBox struct {
@@ -55,6 +60,7 @@ type writtenBox struct {
 	YMin string `xml:"ymin"`
 	XMax string `xml:"xmax"`
 	YMax string `xml:"ymax"`
+	writtenTurn
 }
 
 // annotation is what one file says.
@@ -194,7 +200,7 @@ func (w writtenObject) parse() (o object, err error) {
 	}
 	o.Box, err = w.Boxes[0].parse()
 	o.Area = o.Box.Area()
-	if angle, _ := parseNumber("", cmp.Or(w.Angle, w.Rotation, "0")); angle != 0 {
+	if angle, _ := parseNumber("", cmp.Or(w.Angle, w.Rotation, w.Boxes[0].Angle, w.Boxes[0].Rotation, "0")); angle != 0 {
 		o.note = reading.Unturned
 	}
 	for _, attribute := range w.Attributes { // as CVAT writes them

@@ -126,7 +126,12 @@ func findLayout(path string) (*layout, error) {
 
 func (l *layout) addAll(folder reading.Folder) {
 	for _, name := range folder.Folders {
-		if r := findRoot(folder.Sub(name)); r != nil {
+		sub := folder.Sub(name)
+		r := findRoot(sub)
+		if r == nil && reading.LikelyRole(name) != "" && len(sub.Folders) == 1 && !sub.Sub(sub.Folders[0]).Has("ImageSets") {
+			r = findRoot(sub.Sub(sub.Folders[0])) // as in train_zip/train
+		}
+		if r != nil {
 			l.add(name, r)
 		}
 	}

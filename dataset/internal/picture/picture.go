@@ -86,7 +86,8 @@ func Read(path string) (image.Image, error) {
 	return decoded, nil
 }
 
-// Brightest returns the greatest value in a 16-bit image. It is false for any other file.
+// Brightest returns the greatest value in a 16-bit image, but for a thousandth of
+// its pixels, since a sensor has some that are stuck. It is false for any other file.
 func Brightest(path string) (most uint16, deep bool) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -99,11 +100,19 @@ func Brightest(path string) (most uint16, deep bool) {
 	}
 	decoded, _ := Read(path)
 	pixels, deep := decoded.(image.RGBA64Image)
-	for i := 0; deep && i < header.Width*header.Height; i++ {
-		c := pixels.RGBA64At(i%header.Width, i/header.Width)
-		most = max(most, c.R, c.G, c.B)
+	if !deep {
+		return 0, false
 	}
-	return most, deep
+	counts, n := make([]int, math.MaxUint16+1), header.Width*header.Height
+	for i := range n {
+		c := pixels.RGBA64At(i%header.Width, i/header.Width)
+		counts[max(c.R, c.G, c.B)]++
+	}
+	most = math.MaxUint16
+	for spare := n / 1000; counts[most] <= spare; most-- {
+		spare -= counts[most]
+	}
+	return most, true
 }
 
 func readHeader(file *os.File) (image.Config, error) {

@@ -100,6 +100,19 @@ func PickSplit(source, split string, splits []string) (string, error) {
 	return matches[0], nil
 }
 
+// AreSplits reports whether each of several names suggests another split, as
+// cars_train and cars_test do. One class may have such a name, but not all.
+func AreSplits(names []string) bool {
+	seen := map[string]bool{"": true}
+	for _, name := range names {
+		if seen[LikelyRole(name)] {
+			return false
+		}
+		seen[LikelyRole(name)] = true
+	}
+	return len(names) > 1
+}
+
 // SplitFolders returns the subfolders that are splits of class folders. A split
 // holds folders, and either has a split's name or holds the same ones as a folder
 // whose name suggests a split.
@@ -118,7 +131,7 @@ func SplitFolders(root Folder) (splits []string) {
 			own = 1
 		}
 		shared := slices.DeleteFunc(slices.Clone(sub.Folders), func(class string) bool { return classes[class] <= own || Role(class) != "" })
-		if len(sub.Folders) > 0 && (Role(name) != "" || 2*len(shared) > len(sub.Folders)) {
+		if len(sub.Folders) > 0 && (Role(name) != "" || AreSplits(root.Folders) || 2*len(shared) > len(sub.Folders)) {
 			splits = append(splits, name)
 		}
 	}
