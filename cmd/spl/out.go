@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/go-spl/spl/dataset"
 	"github.com/go-spl/spl/dataset/imageset"
@@ -21,7 +22,8 @@ func checkOutFile(out string, starts []string, data string, inputs ...string) er
 	if err := output.CheckFile(out, inputs...); err != nil {
 		return err
 	}
-	if _, err := os.Stat(out); err != nil || slices.ContainsFunc(starts, func(start string) bool { return output.StartsWith(out, start) }) {
+	old, err := os.Stat(out)
+	if err != nil || slices.ContainsFunc(starts, func(start string) bool { return output.StartsWith(out, start) }) {
 		return nil //nolint:nilerr // there is nothing to lose
 	}
 	if i := slices.IndexFunc(inputs, func(dir string) bool { return within(out, dir) }); i >= 0 {
@@ -30,10 +32,12 @@ func checkOutFile(out string, starts []string, data string, inputs ...string) er
 	if data == "" {
 		return nil
 	}
+	// These are the parts that are no data set alone: labels, lists of images and of classes.
+	isPart := old.Size() > 0 && slices.Contains([]string{".txt", ".names", ".yaml", ".yml", ".xml"}, strings.ToLower(filepath.Ext(out)))
 	_, notImage := dataset.ReadImage(out)
 	_, notData := imageset.Open(out, "")
-	if _, divided := errors.AsType[*dataset.SplitError](notData); notImage == nil || notData == nil || divided {
-		return fmt.Errorf("--out would overwrite %s, which is part of a data set; choose another file", out)
+	if _, divided := errors.AsType[*dataset.SplitError](notData); isPart || notImage == nil || notData == nil || divided {
+		return fmt.Errorf("--out would overwrite %s, which looks like part of a data set; choose another file", out)
 	}
 	return nil
 }

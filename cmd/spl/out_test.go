@@ -46,6 +46,7 @@ func TestOutNeverReplacesWhatSplDidNotWrite(t *testing.T) {
 		"list/train.csv": list, "list/val.csv": list, "list/a.png": picture.String(), "list/b.png": picture.String(),
 		"coco/instances_train.json": coco, "coco/instances_val.json": coco, "voc/Annotations/a.xml": "<annotation/>", "voc/ImageSets/Main/val.txt": "a\n",
 		"t.csv": smallTable, "s.csv": "id,score\na,1\nb,2\n", "model/model.json": "{}", "weights/weights.csv": "kg\n70\n", "figure/path.png": "mine",
+		"yolo/data.yaml": "train: images\nnames: [cat]\n", "yolo/images/a.png": picture.String(), "yolo/labels/a.txt": "0 .5 .5 .2 .2\n",
 		"mine/outliers.csv": "mine", "mine/schedule.csv": "mine", "mine/stackloss.csv": "mine",
 	})
 	require.NoError(t, os.Symlink("list", "link"))
@@ -55,6 +56,7 @@ func TestOutNeverReplacesWhatSplDidNotWrite(t *testing.T) {
 		"difficulty score --data list/train.csv --out list/a.png", "difficulty score --data coco --split train --out coco/instances_val.json",
 		"difficulty score --data voc --out voc/ImageSets/Main/val.txt", "difficulty fit --data coco --difficulty s.csv --out coco/instances_train.json",
 		"sample --steps 5 --data list --out list/train.csv", "predict --run model --data list --out list/val.csv", "predict --run model list --out list/a.png",
+		"difficulty score --data yolo/data.yaml --out yolo/labels/a.txt", "difficulty score --data voc/Annotations --out voc/ImageSets/Main/val.txt",
 		"fit t.csv --out model", "fit t.csv --out weights", "fit t.csv --out figure", "factorize t.csv -r 1 --out mine", "sample --out mine", "demo --out mine",
 	} {
 		requireFailure(t, spl(t, "", strings.Fields(line)...), "would overwrite")
