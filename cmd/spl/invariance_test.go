@@ -121,12 +121,13 @@ func TestOffsetsAndUnitsChangeNoAnswer(t *testing.T) {
 		"fit, absolute loss": fitted(true, true, "--loss", "absolute"), "fit, scale pace": fitted(true, true, "--pace", "scale"),
 		"fit, share": fitted(true, true, "--share", "0.9"), "fit, curriculum": fitted(true, true, "--curriculum", "a", "--columns", "a,b"),
 		"fit, logistic": fitted(true, false, "--loss", "logistic"), "fit, hinge": fitted(true, false, "--loss", "hinge"),
-		"factorize":                factorized(func(_, _ int) float64 { return 1 }),
-		"factorize, absolute loss": factorized(func(_, _ int) float64 { return 1 }, "--loss", "absolute"),
-		"factorize, by column":     factorized(func(_, j int) float64 { return float64(j+1) / 16 }),
-		"factorize, by row":        factorized(func(i, _ int) float64 { return float64(i+4) / 64 }),
-		"factorize, two columns":   factorized(func(_, j int) float64 { return every(6, j) / 1024 }),
-		"rerank":                   reranked(), "rerank, standardized": reranked("--standardize"),
+		"factorize":                   factorized(func(_, _ int) float64 { return 1 }),
+		"factorize, absolute loss":    factorized(func(_, _ int) float64 { return 1 }, "--loss", "absolute"),
+		"factorize, by column":        factorized(func(_, j int) float64 { return float64(j+1) / 16 }),
+		"factorize, by row":           factorized(func(i, _ int) float64 { return float64(i+4) / 64 }),
+		"factorize, two columns":      factorized(func(_, j int) float64 { return every(6, j) }),
+		"factorize, half the columns": factorized(func(_, j int) float64 { return every(2, j) }),
+		"rerank":                      reranked(), "rerank, standardized": reranked("--standardize"),
 		"weights": func(t *testing.T, u unit) answer {
 			table := lines("loss,curriculum", 30, func(_ int, rng *rand.Rand) []float64 {
 				return []float64{unit{scale: u.scale}.of(rng.ExpFloat64()), u.of(rng.Float64())}

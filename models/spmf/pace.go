@@ -111,9 +111,13 @@ func (s *shrinking) Adapt(mm.Progress) {
 // factor gains by fitting a few outliers. Its weight is a fifth of what a factor
 // could gain from pure noise.
 func (s *shrinking) follow(noise float64) {
-	threshold, n := noise/2, float64(s.Len())
-	s.noise = noise
-	s.ridge = threshold * 0.2 * (math.Sqrt(n/float64(s.rows.lines())) + math.Sqrt(n/float64(s.columns.lines())))
+	s.noise, s.ridge = noise, noise/2*s.startRidge()
+}
+
+// startRidge is the start's ridge, in units of Huber's threshold.
+func (m *model) startRidge() float64 {
+	n := float64(m.Len())
+	return 0.2 * (math.Sqrt(n/float64(m.rows.lines())) + math.Sqrt(n/float64(m.columns.lines())))
 }
 
 // settling is the default fit as an [mm.Adaptive] model, with its pace: it admits the
