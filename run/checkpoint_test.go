@@ -187,3 +187,30 @@ func TestAVersion2ResNetGoesOnUnderItsRuleAndWithoutAugmentation(t *testing.T) {
 	require.Equal(t, want.Losses, got.Losses)
 	require.NotEqual(t, augmented.Losses, got.Losses)
 }
+
+// midEpoch is the run of the samples version2/pairs and version3, which were stopped after
+// step 31, within an epoch, and of version2/finished. They must never be written again.
+func midEpoch(out string) Settings {
+	settings := sampleRun(out)
+	settings.Regularizer, settings.Cutoff, settings.Batch, settings.Steps = "", 0, 2, 32
+	return settings
+}
+
+func TestSamplesResumeUnderTheirOwnRule(t *testing.T) {
+	for sample, pace := range map[string]string{version2 + "/pairs": "pairs", version2 + "/finished": "pairs", "testdata/version3": "noise"} {
+		settings := midEpoch(t.TempDir())
+		require.NoError(t, os.CopyFS(settings.Out, os.DirFS(sample)))
+		got, err := Train(t.Context(), settings)
+		require.NoError(t, err)
+		_, gotRows := table(t, files(t, settings.Out)["weights.csv"])
+
+		settings.Out, settings.Pace = t.TempDir(), pace
+		want, err := Train(t.Context(), settings)
+		require.NoError(t, err)
+		require.InDeltaSlice(t, want.Weights, got.Weights, 1e-4, sample)
+		_, wantRows := table(t, files(t, settings.Out)["weights.csv"])
+		for i, row := range wantRows {
+			require.Equal(t, row[5], gotRows[i][5], "%s: the cutoff of row %d", sample, i+1)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -87,4 +88,37 @@ func TestCorrectionsAreTrainedOnAndKeepTheirWeight(t *testing.T) {
 	settings.Resume, settings.Corrections = true, ""
 	_, err = Train(t.Context(), settings)
 	require.ErrorContains(t, err, "corrections is unset")
+}
+
+func TestCorrectionsReachAHeldOutShareAndLeaveItTheSame(t *testing.T) {
+	settings := Settings{Images: digits(40, 1), ValShare: 0.25, Out: t.TempDir(), Folds: 1, Recipe: Recipe{Hidden: []int{4}, Steps: 2}}
+	run := func() (ids []string, confusion string) {
+		_, err := Train(t.Context(), settings)
+		require.NoError(t, err)
+		_, rows := table(t, files(t, settings.Out)["weights.csv"])
+		for _, row := range rows {
+			ids = append(ids, row[0])
+		}
+		return ids, files(t, settings.Out)["confusion.csv"]
+	}
+	want, _ := run()
+	text := "id,kind,label,suggestion,decision\n"
+	for i, label := range settings.Images.Labels {
+		if label != 3 {
+			text += fmt.Sprintf("%d,label,%d,3,accept\n", i+1, label)
+		}
+	}
+	settings.Out, settings.Corrections = t.TempDir(), textFile(t, text)
+	got, confusion := run()
+	require.Equal(t, want, got)
+	_, rows := table(t, confusion)
+	for label, row := range rows {
+		require.Equal(t, label == 3, strings.Trim(strings.Join(row[1:], ""), "0") != "", row)
+	}
+}
+
+func TestAModelTooWeakToJudgeSaysSo(t *testing.T) {
+	result, err := Train(t.Context(), Settings{Images: digits(40, 1), Recipe: Recipe{Hidden: []int{4}, Steps: 20}})
+	require.NoError(t, err)
+	require.Contains(t, strings.Join(result.Notes, "\n"), "too weak to judge")
 }

@@ -39,6 +39,9 @@ func (r *runner) finish(ctx context.Context, table *train.Result, loop train.Set
 		Difficulty: r.difficulty, Draws: o.Draws, Objects: r.Training.ObjectsDrawn(o.Draws),
 		Findings: o.Findings, PerClass: o.PerClass, Terms: o.Terms, Reasons: o.Reasons, Detections: o.Detections, Boxes: o.Boxes, Masks: o.Masks,
 	}
+	if r.folder != "" && !r.folder.has(bestFile) { // which a run of an earlier release did not keep
+		result.BestStep = 0
+	}
 	for _, v := range o.Weights {
 		if v < regularizer.Admitted {
 			result.Flagged++

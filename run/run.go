@@ -131,9 +131,6 @@ func (r *runner) prepare(ctx context.Context, asked Recipe) (loop train.Settings
 	if r.Data, err = s.source().Load(r.needs); err != nil {
 		return loop, err
 	}
-	if err := r.Correct(s.Corrections, r.needs); err != nil {
-		return loop, err
-	}
 	if job.Pretrained, err = model.ReadPretrained(ctx, s.Pretrained, s.preparing); err != nil {
 		return loop, err
 	}
@@ -154,7 +151,7 @@ func (r *runner) prepare(ctx context.Context, asked Recipe) (loop train.Settings
 		return loop, err
 	}
 	r.saved.Stored, r.saved.Known, loop.Start, loop.Recorder = prepared.Stored, prepared.Known, prepared.Start, r.record
-	loop.Confirmed = r.Confirmed
+	loop.Confirmed = r.Confirmed()
 	ended := earlier != nil && earlier.state.Step == earlier.Recipe.Steps
 	r.lengthen(steps, earlier, &loop)
 	if err := r.useMachine(&loop, earlier); err != nil || earlier == nil {

@@ -205,7 +205,7 @@ func (s Settings) preparing(what string, done, total int) {
 
 func (s Settings) source() data.Source {
 	return data.Source{
-		Data: s.Data, Split: s.Split, ValData: s.ValData, ValSplit: s.ValSplit, ValShare: s.ValShare,
+		Data: s.Data, Split: s.Split, ValData: s.ValData, ValSplit: s.ValSplit, ValShare: s.ValShare, Corrections: s.Corrections,
 		Images: s.Images, HeldOut: s.HeldOut, Set: s.Set, HeldOutSet: s.HeldOutSet, Seed: s.Seed,
 	}
 }

@@ -158,7 +158,7 @@ func printRun(w io.Writer, result *run.Result, out string) {
 	if i := slices.IndexFunc(result.Findings, func(f audit.Finding) bool { return f.Score < 0.5 }); i >= 0 {
 		likely = i
 	}
-	fmt.Fprintf(w, "Findings  %d annotations are more likely wrong than right", likely)
+	fmt.Fprintf(w, "Findings  %d more likely wrong than right", likely)
 	if result.WrongShare != nil {
 		fmt.Fprintf(w, "; about %.0f%% of the labels seem wrong", 100**result.WrongShare)
 	}

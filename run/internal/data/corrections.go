@@ -6,8 +6,8 @@ import (
 	"github.com/go-spl/spl/audit"
 )
 
-// Correct makes the changes that a reviewer has accepted in the training images, if path is not empty.
-func (d *Data) Correct(path string, needs Needs) (err error) {
+// correct makes the changes that a reviewer has accepted in the training images, if path is not empty.
+func (d *Data) correct(path string) (err error) {
 	if path == "" {
 		return nil
 	}
@@ -18,17 +18,28 @@ func (d *Data) Correct(path string, needs Needs) (err error) {
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	left := map[string]bool{}
+	d.confirmed = map[string]bool{}
 	for id, e := range corrected.Examples {
-		if left[e.ID] = true; confirmed[id] {
-			d.Confirmed = append(d.Confirmed, id)
-		}
+		d.confirmed[e.ID] = confirmed[id]
 	}
 	before := d.Training
-	d.keep(func(id int) bool { return left[before.Examples[id].ID] })
+	d.keep(func(id int) bool {
+		_, left := d.confirmed[before.Examples[id].ID]
+		return left
+	})
 	if d.Training.Set = corrected; d.Training.Images != nil {
 		d.Training.Images.Labels = d.Training.Labels()
 	}
 	d.Notes, d.spoiled = append(d.Notes, corrected.Notes[len(before.Notes):]...), nil
-	return d.suit(needs)
+	return nil
+}
+
+// Confirmed returns the training images that a reviewer has vouched for.
+func (d *Data) Confirmed() (ids []int) {
+	for id, e := range d.Training.Examples {
+		if d.confirmed[e.ID] {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }

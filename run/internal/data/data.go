@@ -22,9 +22,9 @@ type Data struct {
 	// images are not generated.
 	spoiled []bool
 	Notes   []string
-	// Corrections are those that the training images have had, and Confirmed the images that a reviewer has vouched for.
+	// Corrections are those that the training images have had.
 	Corrections []audit.Correction
-	Confirmed   []int
+	confirmed   map[string]bool
 }
 
 // A Split is a set of annotated images.
@@ -92,6 +92,7 @@ type Source struct {
 	Data, Split, ValData, ValSplit string
 	Images, HeldOut                *dataset.Images
 	Set, HeldOutSet                *dataset.Set
+	Corrections                    string
 	ValShare                       float64
 	Seed                           uint64
 }
@@ -107,10 +108,31 @@ type Needs struct {
 }
 
 // Load reads or generates the data, and refuses them unless they meet the needs.
-func (s Source) Load(needs Needs) (d *Data, err error) {
-	if s.ValShare != 0 {
-		return s.loadAndHoldOut(needs)
+func (s Source) Load(needs Needs) (*Data, error) {
+	switch {
+	case !(s.ValShare >= 0 && s.ValShare < 1):
+		return nil, fmt.Errorf("the share to hold out is %v; it must lie between 0 and 1", s.ValShare)
+	case s.ValShare > 0 && (s.ValSplit != "" || s.ValData != "" || s.HeldOut != nil || s.HeldOutSet != nil):
+		return nil, errors.New("hold out either a share of the training images, or other images")
+	case s.ValShare > 0 && s.Data != "":
+		s.ValSplit = "none"
 	}
+	d, err := s.read(needs)
+	if err != nil || s.ValShare == 0 && s.Corrections == "" {
+		return d, err
+	}
+	// The share is chosen before any label changes, so that corrections leave it the same.
+	held := d.Training.choose(s.ValShare, s.Seed)
+	if err = d.correct(s.Corrections); err == nil && s.ValShare > 0 {
+		err = d.holdOut(held)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return d, d.suit(needs)
+}
+
+func (s Source) read(needs Needs) (d *Data, err error) {
 	sources := slices.DeleteFunc([]bool{s.Data != "", s.Images != nil, s.Set != nil}, func(given bool) bool { return !given })
 	switch {
 	case s.Data == "" && (s.Split != "" || s.ValSplit != "" || s.ValData != ""):
@@ -131,27 +153,6 @@ func (s Source) Load(needs Needs) (d *Data, err error) {
 		var pair splits.Pair
 		pair, err = splits.Choice{Data: s.Data, Split: s.Split, ValData: s.ValData, ValSplit: s.ValSplit}.Open()
 		d = &Data{Training: splitOf(pair.Training), HeldOut: splitOf(pair.HeldOut), Notes: pair.Notes}
-	}
-	if err != nil {
-		return nil, err
-	}
-	return d, d.suit(needs)
-}
-
-func (s Source) loadAndHoldOut(needs Needs) (*Data, error) {
-	share := s.ValShare
-	switch {
-	case !(share > 0 && share < 1):
-		return nil, fmt.Errorf("the share to hold out is %v; it must lie between 0 and 1", share)
-	case s.ValSplit != "" || s.ValData != "" || s.HeldOut != nil || s.HeldOutSet != nil:
-		return nil, errors.New("hold out either a share of the training images, or other images")
-	case s.Data != "":
-		s.ValSplit = "none"
-	}
-	s.ValShare = 0
-	d, err := s.Load(needs)
-	if err == nil {
-		err = d.holdOut(share, s.Seed)
 	}
 	if err != nil {
 		return nil, err

@@ -6,37 +6,40 @@ import (
 	"slices"
 )
 
-// holdOut moves a share of the training images to be scored on. It takes that share of
-// each class, or of each image's rarest, but leaves every class at least one image.
-func (d *Data) holdOut(share float64, seed uint64) error {
-	all, rng := d.Training, rand.New(rand.NewPCG(seed, 1))
-	groups, order := all.RarestClasses(), rng.Perm(all.Len())
+// choose returns the ids of a share of the images. It takes that share of each class,
+// or of each image's rarest, but leaves every class at least one image.
+func (s *Split) choose(share float64, seed uint64) map[string]bool {
+	groups, order := s.RarestClasses(), rand.New(rand.NewPCG(seed, 1)).Perm(s.Len())
 	slices.SortStableFunc(order, func(a, b int) int { return groups[a] - groups[b] })
-	held, taken := make([]bool, all.Len()), 0
+	chosen := map[string]bool{}
 	for i, id := range order {
-		if i > 0 && groups[order[i-1]] == groups[id] && float64(taken)+0.5 <= share*float64(i+1) {
-			held[id], taken = true, taken+1
+		if i > 0 && groups[order[i-1]] == groups[id] && float64(len(chosen))+0.5 <= share*float64(i+1) {
+			chosen[s.Examples[id].ID] = true
 		}
 	}
-	if taken == 0 {
-		return fmt.Errorf("a share of %v holds out none of the %d images, as each class keeps one to train on", share, all.Len())
+	return chosen
+}
+
+// holdOut moves the training images with the given ids to be scored on.
+func (d *Data) holdOut(held map[string]bool) error {
+	all := d.Training
+	if d.HeldOut = all.where(func(id int) bool { return held[all.Examples[id].ID] }); d.HeldOut.Len() == 0 {
+		return fmt.Errorf("the share holds out none of the %d images, as each class keeps one to train on", all.Len())
 	}
-	d.HeldOut = all.where(func(id int) bool { return held[id] })
-	d.keep(func(id int) bool { return !held[id] })
-	d.Notes = append(d.Notes, fmt.Sprintf("%d of the images are held out: their annotations are not checked, and any wrong ones lower the score", taken))
+	d.keep(func(id int) bool { return !held[all.Examples[id].ID] })
+	d.Notes = append(d.Notes, fmt.Sprintf("%d of the images are held out: their annotations are not checked, and any wrong ones lower the score", d.HeldOut.Len()))
 	return nil
 }
 
 // keep narrows the training images down to those wanted.
 func (d *Data) keep(wanted func(id int) bool) {
-	d.Training = d.Training.where(wanted)
 	var spoiled []bool
 	for id, wrong := range d.spoiled {
 		if wanted(id) {
 			spoiled = append(spoiled, wrong)
 		}
 	}
-	d.spoiled = spoiled
+	d.Training, d.spoiled = d.Training.where(wanted), spoiled
 }
 
 // where returns the wanted images, which keep their ids.

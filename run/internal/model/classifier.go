@@ -85,8 +85,11 @@ func (c *classifier) load(ctx context.Context, job Job, longest int) (known data
 }
 
 // Problem takes the gradient from cross-entropy, and gives the table the logits.
-func (c *classifier) Problem(*train.Settings) train.Problem {
+func (c *classifier) Problem(loop *train.Settings) train.Problem {
 	labels := c.job.Training.Labels()
+	if loop.Resume != nil && loop.Resume.Table.Labels == nil { // as before format 3
+		loop.Resume.Table.Labels = labels
+	}
 	return train.Problem{
 		Samples: len(labels),
 		Batch: func(dst nn.Tensors, ids []int, rng *rand.Rand) error {

@@ -38,6 +38,9 @@ func (f *frozen) Resolve(o Options) (Options, error) {
 	if !o.Pretrained {
 		return o, errNothingToFreeze
 	}
+	if o.NoAugment {
+		return o, errors.New("no-augment does nothing with freeze, which sees each image once, as it is")
+	}
 	o.Batch = min(cmp.Or(o.Batch, 100), o.Samples)
 	o.Steps = cmp.Or(o.Steps, min(max(500, 40*o.Samples/max(1, o.Batch)), MaxSteps))
 	o.Optimizer, o.RateWarmUp = cmp.Or(o.Optimizer, "sgd"), cmp.Or(o.RateWarmUp, new(0))
@@ -51,10 +54,18 @@ func (f *frozen) Resolve(o Options) (Options, error) {
 	return o, err
 }
 
+// leastFrozenSide is the long side to which smaller images are enlarged. ImageNet's
+// features are poor on thumbnails, and a frozen network cannot adapt to them.
+const leastFrozenSide = 128
+
 func (f *frozen) Prepare(ctx context.Context, job Job) (ready Prepared, err error) {
 	f.lazy, f.light, job.NoAugment = true, true, true
 	if ready, err = f.residual.Prepare(ctx, job); err != nil {
 		return ready, err
+	}
+	if m := ready.Stored.ResNet; job.Size == 0 && m.Backbone != resnet.Tiny {
+		long := min(max(m.Height, m.Width), leastFrozenSide)
+		m.Height, m.Width = m.Height*leastFrozenSide/long, m.Width*leastFrozenSide/long
 	}
 	m, features := ready.Stored.ResNet, job.Features
 	maps.DeleteFunc(ready.Start, func(name string, _ nn.Tensor) bool { return strings.HasPrefix(name, "fc.") })

@@ -22,6 +22,8 @@ const (
 	smallSet = 2000
 	// usualFolds cost a light model next to nothing on a small set.
 	usualFolds = 5
+	// Under this percentage, a model's own mistakes can outnumber the wrong labels of a usual data set.
+	notableAgreement = 80
 	// A light model's folds take so many epochs, but at least so many steps.
 	foldEpochs, foldSteps = 12, 200
 )
@@ -33,21 +35,25 @@ func (c *classifier) review(ctx context.Context, o *Outcome) (err error) {
 	if folds == 0 && small && c.light && o.Regularizer != nil {
 		folds = usualFolds
 	}
-	if folds = min(folds, set.Len()); folds > 1 {
-		c.verdict, err = c.reviewOutOfFold(ctx, o.Loop, folds)
-	} else if o.Table.Evidence != nil {
-		c.verdict, err = o.Table.Review()
-	} else { // a finished run of an earlier release
-		o.Notes = append(o.Notes, "the run kept no evidence on its labels, so there are no findings: give it more steps")
+	switch folds = min(folds, set.Len()); {
+	case folds > 1:
+		c.verdict, err = c.reviewOutOfFold(ctx, o, folds)
+	case o.Table.Evidence == nil:
+		o.Notes = append(o.Notes, "the run is of an earlier release, which kept no evidence on the labels: for findings, train anew")
 		return nil
+	default:
+		c.verdict, err = o.Table.Review()
 	}
 	if err != nil {
 		return err
 	}
+	if c.job.Earlier != nil && slices.Contains(c.verdict.Suggested, -1) {
+		o.Notes = append(o.Notes, "the run is of an earlier release, so the findings cover only the images seen since it was resumed")
+	}
 	if small && folds <= 1 && o.Regularizer != nil {
 		o.Notes = append(o.Notes, "a network soon memorizes so few images, so wrong labels may be missed: freeze a pretrained one, or ask for 5 folds")
 	}
-	for _, id := range c.job.Confirmed {
+	for _, id := range c.job.Confirmed() {
 		c.verdict.Wrong[id] = 0
 	}
 	o.WrongShare = &c.verdict.Share
@@ -56,8 +62,8 @@ func (c *classifier) review(ctx context.Context, o *Outcome) (err error) {
 }
 
 // reviewOutOfFold judges each label by a plainly trained model that has not seen its image.
-func (c *classifier) reviewOutOfFold(ctx context.Context, run train.Settings, folds int) (*online.Verdict, error) {
-	n := c.training.Len()
+func (c *classifier) reviewOutOfFold(ctx context.Context, o *Outcome, folds int) (*online.Verdict, error) {
+	n, run := c.training.Len(), o.Loop
 	loop := train.Settings{
 		Steps: run.Steps, Batch: run.Batch, Optimizer: run.Optimizer, Rate: run.Rate, Decay: run.Decay, RateWarmUp: run.RateWarmUp,
 		ClipNorm: run.ClipNorm, Start: run.Start, Seed: run.Seed, Prefetch: run.Prefetch, Plain: true,
@@ -82,6 +88,16 @@ func (c *classifier) reviewOutOfFold(ctx context.Context, run train.Settings, fo
 			return nil, fmt.Errorf("fold %d: %w", fold+1, err)
 		}
 		c.job.Progress("checking the labels out of fold", fold+1, folds)
+	}
+	agreed := 0.0
+	for id, row := range probabilities {
+		if row[labels[id]] == slices.Max(row) {
+			agreed += 100 / float64(n)
+		}
+	}
+	if agreed < notableAgreement {
+		o.Notes = append(o.Notes, fmt.Sprintf("out of fold the model agrees with only %.0f%% of the labels: unless most of the rest are wrong, "+
+			"it is too weak to judge them, and many findings and much of the estimated share are its own mistakes", agreed))
 	}
 	return online.Review(probabilities, labels)
 }
