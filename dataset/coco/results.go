@@ -85,8 +85,13 @@ func (a *annotation) image(set *dataset.Set, images *directory) (int, error) {
 	if name == "" {
 		return byID, err
 	}
-	if byPath, ok := images.names[reading.TrimImageExt(name)]; ok && byPath != ambiguous && set.Examples[byPath].File != "" && reading.Stem(set.Examples[byPath].File) == reading.Stem(name) {
-		return byPath, nil
+	// The longest end of the path decides, since its start may be another machine's.
+	for end, more := name, true; more; _, end, more = strings.Cut(end, "/") {
+		for _, id := range []string{end, reading.TrimImageExt(end)} {
+			if i, ok := images.names[id]; ok && i != ambiguous && set.Examples[i].File != "" && reading.Stem(set.Examples[i].File) == reading.Stem(name) {
+				return i, nil
+			}
+		}
 	}
 	if err == nil && (set.Examples[byID].File == "" || reading.Stem(set.Examples[byID].File) == reading.Stem(name)) {
 		return byID, nil
@@ -113,6 +118,8 @@ type directory struct {
 	// clash ends the message on a string of digits that is both a number and another's
 	// name. It is empty unless the numbers are the data's own ids, with as good a claim.
 	clash string
+	// padsNames says that digits with leading zeros are a name, as those of COCO's files are.
+	padsNames bool
 }
 
 const ambiguous = -1
@@ -144,7 +151,7 @@ func imagesOf(set *dataset.Set) *directory {
 		return fmt.Sprintf("is not an image of %s, whose ids are like %s", strings.TrimSpace(set.Source+" "+set.Split), like)
 	})
 	if set.Format == dataset.COCO {
-		d.clash = "is one image's id and another's file; give a number, or the file with its extension"
+		d.clash, d.padsNames = "is one image's id and another's file; give a number, or the file with its extension", true
 	}
 	for i, example := range set.Examples {
 		claim(d.names, example.ID, i)
@@ -204,7 +211,7 @@ func (d *directory) find(id identifier) (int, error) {
 		return byNumber, nil
 	case byName == ambiguous:
 		return 0, fmt.Errorf("the %s %s could mean more than one; give a number or the full id", d.field, id)
-	case d.clash != "" && numberFound && byNumber != byName && id.text == number.name():
+	case d.clash != "" && numberFound && byNumber != byName && (id.text == number.name() || !d.padsNames):
 		return 0, fmt.Errorf("the %s %s %s", d.field, id, d.clash)
 	}
 	return byName, nil

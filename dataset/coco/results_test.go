@@ -70,6 +70,8 @@ func TestAnIDThatIsAnotherClassesNameIsRefused(t *testing.T) {
 	require.Contains(t, found(t, digits, result(`9`, `"1"`)), "one category's id and another's name")
 	require.Equal(t, "image 2, class 0", found(t, digits, result(`9`, `1`)))
 	require.Equal(t, "image 2, class 1", found(t, digits, result(`9`, `"2"`)))
+	digits.Classes = []dataset.Class{{Name: "02", Number: 1}, {Name: "03", Number: 2}}
+	require.Contains(t, found(t, digits, result(`9`, `"02"`)), "one category's id and another's name")
 }
 
 func TestAResultsFilePrevailsOverItsID(t *testing.T) {
@@ -79,6 +81,17 @@ func TestAResultsFilePrevailsOverItsID(t *testing.T) {
 	} {
 		require.Contains(t, found(t, pets(true), result(image, `3`)), want)
 	}
+}
+
+func TestAResultsFileTellsNamesakesApart(t *testing.T) {
+	set := pets(true)
+	set.Examples[0].ID, set.Examples[0].File = "day1/x", "val/day1/x.jpg"
+	set.Examples[2].ID, set.Examples[2].File = "day2/x", "val/day2/x.jpg"
+	require.Equal(t, "image 0, class 0", found(t, set, result(`9,"file_name":"C:\\data\\day1\\x.jpg"`, `3`)))
+	require.Equal(t, "image 2, class 0", found(t, set, result(`9,"file_name":"x.jpg"`, `3`)))
+	set.Examples[0].ID, set.Examples[0].File = "x.png", "val/x.png"
+	set.Examples[2].ID, set.Examples[2].File = "x.jpg", "val/x.jpg"
+	require.Equal(t, "image 0, class 0", found(t, set, result(`9,"file_name":"x.png"`, `3`)))
 }
 
 func TestResultsInADataSetGoByName(t *testing.T) {
