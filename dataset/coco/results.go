@@ -85,12 +85,17 @@ func (a *annotation) image(set *dataset.Set, images *directory) (int, error) {
 	if name == "" {
 		return byID, err
 	}
-	// The longest end of the path decides, since its start may be another machine's.
-	for end, more := name, true; more; _, end, more = strings.Cut(end, "/") {
-		for _, id := range []string{end, reading.TrimImageExt(end)} {
-			if i, ok := images.names[id]; ok && i != ambiguous && set.Examples[i].File != "" && reading.Stem(set.Examples[i].File) == reading.Stem(name) {
-				return i, nil
+	if images.files == nil { // few results name a file
+		images.files = map[string]int{}
+		for i, example := range set.Examples {
+			for _, end := range pathEnds(reading.Slashed(example.File)) {
+				claim(images.files, end, i)
 			}
+		}
+	}
+	for _, end := range pathEnds(name) {
+		if byPath, ok := images.files[end]; ok && byPath != ambiguous {
+			return byPath, nil
 		}
 	}
 	if err == nil && (set.Examples[byID].File == "" || reading.Stem(set.Examples[byID].File) == reading.Stem(name)) {
@@ -105,11 +110,21 @@ func (a *annotation) image(set *dataset.Set, images *directory) (int, error) {
 	return 0, fmt.Errorf("its file_name is %q, but its image_id %s is that of %s", a.FileName, a.Image, set.Examples[byID].File)
 }
 
+// pathEnds lists the ends of a path, the longest first, each with and without its
+// extension. The start may be another machine's, and the image may have been converted.
+func pathEnds(path string) (ends []string) {
+	for ; path != ""; _, path, _ = strings.Cut(path, "/") {
+		ends = append(ends, path, reading.TrimImageExt(path))
+	}
+	return ends
+}
+
 // A directory finds images or classes by the ids in a results file.
 type directory struct {
 	field   string
 	numbers map[int64]int
 	names   map[string]int
+	files   map[string]int      // by the ends of their paths
 	loosen  func(string) string // gives the key in loose
 	loose   map[string]int
 	renamed map[identifier]identifier // from the file's own lists

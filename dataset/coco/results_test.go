@@ -89,8 +89,8 @@ func TestAResultsFileTellsNamesakesApart(t *testing.T) {
 	set.Examples[2].ID, set.Examples[2].File = "day2/x", "val/day2/x.jpg"
 	require.Equal(t, "image 0, class 0", found(t, set, result(`9,"file_name":"C:\\data\\day1\\x.jpg"`, `3`)))
 	require.Equal(t, "image 2, class 0", found(t, set, result(`9,"file_name":"x.jpg"`, `3`)))
-	set.Examples[0].ID, set.Examples[0].File = "x.png", "val/x.png"
-	set.Examples[2].ID, set.Examples[2].File = "x.jpg", "val/x.jpg"
+	set.Examples[0].ID, set.Examples[0].File = "5", "val/x.png"
+	set.Examples[2].ID, set.Examples[2].File = "9", "val/x.jpg"
 	require.Equal(t, "image 0, class 0", found(t, set, result(`9,"file_name":"x.png"`, `3`)))
 }
 
