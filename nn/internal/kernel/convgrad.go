@@ -53,19 +53,52 @@ func ConvWeightGrad(dst, x, grad []float32, w Window, outputs int) {
 	shareBlocks(parts, rows, cols, work, func(part int, channels, outputs span) {
 		ws := workspaces.get()
 		defer workspaces.put(ws)
-		pitch, into := pitchOf(outputs.len()), dst
-		clear(reserve(&ws.sums, channels.len()*taps*pitch))
-		sum(ws, piece(part, ceilDiv(length, parts), length), channels, outputs)
+		into, share := dst, piece(part, ceilDiv(length, parts), length)
 		if part > 0 {
 			into = (*partial)[(part-1)*len(dst):]
 		}
-		transpose(into[(outputs.first*w.C+channels.first)*taps:], w.C*taps, ws.sums, pitch, channels.len()*taps, outputs.len())
+		into = into[(outputs.first*w.C+channels.first)*taps:]
+		if taps == 1 && w.Pad == 0 {
+			g.sumPointwise(ws, into, share, channels, outputs)
+			return
+		}
+		pitch := pitchOf(outputs.len())
+		clear(reserve(&ws.sums, channels.len()*taps*pitch))
+		sum(ws, share, channels, outputs)
+		transpose(into, w.C*taps, ws.sums, pitch, channels.len()*taps, outputs.len())
 	})
 	inSpans(len(dst), parts, func(from, to int) {
 		for part := range parts - 1 {
 			add(dst[from:to], (*partial)[part*len(dst)+from:])
 		}
 	})
+}
+
+// sumPointwise sets a block of the gradient of a weight with one tap, from some
+// lines. With the outputs for rows, the product is laid out as the weight is.
+func (g *weightGradient) sumPointwise(ws *workspace, dst []float32, lines, channels, outputs span) {
+	aPitch, bPitch := pitchOf(outputs.len()), pitchOf(channels.len())
+	ws.from, ws.into = appendSeries(ws.from[:0], 0, 1, outputs.len()), appendSeries(ws.into[:0], 0, g.src.c, outputs.len())
+	p := product{
+		target: target{dst: dst}, a: reserve(&ws.a, placesAtOnce*aPitch), b: reserve(&ws.b, placesAtOnce*bPitch),
+		rows: ws.from, to: ws.into, terms: &ws.terms, cols: channels.len(),
+	}
+	if channels.len()%panel != 0 {
+		clear(p.b)
+	}
+	p.terms.reset(aPitch, bPitch)
+	if g.list(ws, lines, g.live); len(ws.rows) == 0 {
+		p.multiply() // zeros
+		return
+	}
+	for places := range (span{0, len(ws.rows)}).pieces(evenSize(len(ws.rows), placesAtOnce)) {
+		gatherRows(p.a, aPitch, g.dst.data[outputs.first:], ws.to[places.first:places.end], outputs.len())
+		gatherRows(p.b, bPitch, g.src.data[channels.first:], ws.rows[places.first:places.end], channels.len())
+		p.terms.reset(aPitch, bPitch)
+		p.terms.add(0, 0, places.len())
+		p.multiply()
+		p.Add = dst
+	}
 }
 
 // sumLines adds what some lines of the gradient give to ws.sums, which has a row
