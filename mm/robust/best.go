@@ -91,7 +91,7 @@ func (p *problem) varianceRatio(ctx context.Context, c *candidate) (float64, err
 	}
 	weights, slopes := make([]float64, p.Len()), make([]float64, p.Len())
 	p.Losses(weights)
-	cutoff := p.bisquareCutoff(weights, c.sigma)
+	cutoff := p.bisquareCutoff(weights, p.counts, c.sigma)
 	const steps = 5 // enough to come near the minimum
 	solved, err := p.bisquareFit(ctx, c.Start, p.counts, cutoff, steps, fineTolerance)
 	if err != nil {

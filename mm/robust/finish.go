@@ -20,8 +20,10 @@ const (
 	fineTolerance  = 1e-7
 	manySamples    = 10_000
 	maxFinishSteps = 1000
-	// The bisquare's cutoffs, in σ. Under normal noise their efficiencies are 77% and 98%.
-	narrowest, widest = 3.0, 6.0
+	// The bisquare's cutoffs, in σ. Under normal noise their efficiencies are 77%, 91% and 98%.
+	narrowest, narrowestOfFew, widest = 3.0, 4.0, 6.0
+	// slack over the number of samples, or over 100, is a difference in variance that comes by chance.
+	slack = 12
 	// exactWithin is how many times the rounding error a sample of an exact fit may be off.
 	exactWithin = 10
 )
@@ -79,7 +81,11 @@ func (p *problem) bisquareFinish(ctx context.Context, start mm.Start, losses []f
 	}
 	cutoff := widest * sigma
 	if slices.Contains(search.Weights, 0) { // or there is no outlier to shut out
-		cutoff = p.bisquareCutoff(losses, sigma)
+		sway, err := p.sway(ctx, losses, sigma)
+		if err != nil {
+			return nil, err
+		}
+		cutoff = p.bisquareCutoff(losses, sway, sigma)
 	}
 	if p.MinShare > 0 {
 		lambda, err := mm.Progress{Losses: losses, SampleWeights: p.SampleWeights, Weigher: weigher}.Admit(p.MinShare)
@@ -127,14 +133,41 @@ func bisquare(loss, cutoff float64) (weight, slope float64) {
 	return (1 - u) * (1 - u), (1 - u) * (1 - 5*u)
 }
 
-// bisquareCutoff returns the cutoff, from the narrowest to the widest, whose variance
-// factor Eψ²/(Eψ′)² is least. A narrow one shuts out near outliers.
-func (p *problem) bisquareCutoff(losses []float64, sigma float64) float64 {
-	counts := p.counts
+// sway returns how much each sample counts in the variance of the fit: its leverage,
+// if the model knows that. Under uneven noise the samples of high leverage may need a
+// wider cutoff than the rest. With many samples that is not worth a pass over them.
+func (p *problem) sway(ctx context.Context, losses []float64, sigma float64) ([]float64, error) {
+	model, ok := p.Model.(leveraged)
+	if !ok || p.rows > manySamples {
+		return p.counts, nil
+	}
+	near := within(losses, square(widest*sigma))
+	if !slices.Contains(near, 1) {
+		return p.counts, nil
+	}
+	if err := p.moveTo(ctx, mm.Start{Weights: near}); err != nil {
+		return nil, err
+	}
+	model.Leverages(ctx, near)
+	for i, leverage := range near {
+		if near[i] = min(count(p.counts, i)*leverage, 1); !(near[i] >= 0) {
+			near[i] = 0
+		}
+	}
+	return near, ctx.Err()
+}
+
+// bisquareCutoff returns the widest cutoff whose variance
+// factor Eψ²/(Eψ′)² cannot be told from the least. A narrow one shuts out near outliers.
+func (p *problem) bisquareCutoff(losses, counts []float64, sigma float64) float64 {
 	if len(losses) > manySamples {
 		losses, counts = histogram(losses, counts, square(widest*sigma))
 	}
-	cutoffs := floats.LogSpan(make([]float64, 8), min(narrowest*p.widening(), widest)*sigma, widest*sigma)
+	least := min(narrowest*p.widening(), widest)
+	if p.rows <= fewSamples { // which cannot show that a narrower one is better, nor tell its variance
+		least = max(least, narrowestOfFew)
+	}
+	cutoffs := floats.LogSpan(make([]float64, 8), least*sigma, widest*sigma)
 	variances := make([]float64, len(cutoffs))
 	for k, cutoff := range cutoffs {
 		var spread, slopes float64
@@ -146,8 +179,11 @@ func (p *problem) bisquareCutoff(losses []float64, sigma float64) float64 {
 			variances[k] = math.Inf(1)
 		}
 	}
-	slices.Reverse(variances) // of those that tie, the widest
-	return cutoffs[len(cutoffs)-1-floats.MinIdx(variances)]
+	limit, k := slices.Min(variances)*(1+slack/max(p.rows, 100)), len(cutoffs)-1
+	for variances[k] > limit {
+		k--
+	}
+	return cutoffs[k]
 }
 
 // histogram stands in for many losses: the centres and the counts of fine bins up to a limit.

@@ -201,6 +201,10 @@ func (f floored) Next(p mm.Progress) (float64, bool, error) {
 	return lambda, done, err
 }
 
+type leveraged interface {
+	Leverages(ctx context.Context, dst []float64)
+}
+
 // predictive allows a sample that is left out for the fit's own error there.
 // Without that, good samples of high leverage are never let back in.
 type predictive struct {
@@ -210,9 +214,7 @@ type predictive struct {
 
 func (m *predictive) Fit(ctx context.Context, weights []float64) error {
 	err := m.Model.Fit(ctx, weights)
-	if model, ok := m.Model.(interface {
-		Leverages(context.Context, []float64)
-	}); ok && err == nil {
+	if model, ok := m.Model.(leveraged); ok && err == nil {
 		m.leverages = within(weights, 0)
 		model.Leverages(ctx, m.leverages)
 	}

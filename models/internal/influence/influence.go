@@ -38,14 +38,13 @@ type Residuals struct {
 
 // Of returns the rows of a fit. It finds ψ′ by a difference of ψ, which works for any
 // weigher. The difference is wide, so that it also finds the slope where ψ jumps,
-// as under hard weights or the absolute loss; it narrows as n^−⅕, like a kernel's.
+// as under hard weights or the absolute loss; it narrows as 2σn^−⅕, like a uniform kernel's.
 func Of(fit *robust.Result, r Residuals, sampleWeights []float64) (Rows, error) {
 	n, positive := len(r.Values), len(r.Values)-floats.Count(func(s float64) bool { return s == 0 }, sampleWeights)
-	width := fit.Scale / r.Unit * math.Pow(float64(positive), -0.2)
+	width := 2 * fit.Scale / r.Unit * math.Pow(float64(positive), -0.2)
 	rows := Rows{make([]float64, n), make([]float64, n), make([]float64, n), sampleWeights, 0, r.Absolute}
 	pull := func(residual float64) float64 { return residual }
 	if r.Absolute {
-		width *= 1.5 // only the rows within it tell the slope, and it must hold enough of them
 		pull = func(residual float64) float64 { return math.Copysign(1, residual) }
 	}
 	losses, weights := rows.Variances, rows.Weights // as scratch
@@ -111,7 +110,8 @@ func (r Rows) AllowFor(leverages []float64, parameters int) float64 {
 			whole, unevenness = whole+reach*r.Variances[i], unevenness+own*own
 		}
 	}
-	if freedom := 3 * whole * whole / unevenness; freedom < 1e15 { // a normal's fourth moment is 3
+	// A normal's fourth moment gives a factor of 3. One coefficient rests on about half as many rows as all do.
+	if freedom := 1.5 * whole * whole / unevenness; freedom < 1e15 {
 		return max(freedom, 1)
 	}
 	return math.Inf(1)

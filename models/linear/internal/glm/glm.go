@@ -255,7 +255,7 @@ func (m *Model) Covariance(ctx context.Context, weigh func(dst, losses []float64
 	n := m.Len()
 	rows := influence.Rows{Weights: make([]float64, n), Slopes: make([]float64, n), Variances: make([]float64, n), SampleWeights: m.Weights, LeastNoise: 1}
 	laws, widths, losses, v := make([]law, n), make([]float64, n), make([]float64, n), make([]float64, n)
-	for i := range widths { // as influence.Of's, in units of the linear predictor
+	for i := range widths { // which narrow as influence.Of's do
 		widths[i] = math.Pow(float64(n), -0.2) * min(0.5, sigma/math.Sqrt(m.law(i, 0).variance))
 	}
 	for _, side := range []float64{-1, 1, 0} {
