@@ -159,7 +159,8 @@ func (s simulation) errors(tb testing.TB, spoil string, draws int) (rms [3]float
 		}
 		fitted++
 		for k, e := range estimates[draw] {
-			rms[k] += math.Pow(e[0]-s.truth[0], 2) + math.Pow(e[1]-s.truth[1], 2)
+			distance := math.Hypot(e[0]-s.truth[0], e[1]-s.truth[1])
+			rms[k] += distance * distance
 		}
 	}
 	return [3]float64{math.Sqrt(rms[0] / fitted), math.Sqrt(rms[1] / fitted), math.Sqrt(rms[2] / fitted)}

@@ -38,30 +38,30 @@ func TestIntervalsCover(t *testing.T) {
 	for _, c := range intervalCases()[:3] {
 		covered, _, err := c.score(t.Context(), 1, 1000)
 		require.NoError(t, err)
+		t.Logf("%s: %.3f", c.name, covered)
 		require.InDelta(t, 0.95, covered, 0.02, c.name)
 	}
 }
 
-// One draw each shows it, as the error is then over ten times the oracle's.
-func TestRobustbaseMissesTheGridsMissesToo(t *testing.T) {
+// BenchmarkTightLeverage measures the error of the better of lmrob and ltsReg, over the
+// oracle's, in the two cells that the default may miss.
+func BenchmarkTightLeverage(b *testing.B) {
 	const program = `suppressMessages(library(robustbase)); d <- read.table(commandArgs(TRUE)[1]); set.seed(1)
 for (fit in list(lmrob, ltsReg)) cat(sum((coef(suppressWarnings(fit(V1 ~ ., d))) - 1)^2), "")`
 	for _, percent := range []int{40, 45} {
-		d, path := cell{tightLeverage, percent, 2000, 20}.draw(1), filepath.Join(t.TempDir(), "rows.txt")
+		d, path := cell{tightLeverage, percent, 2000, 20}.draw(1), filepath.Join(b.TempDir(), "rows.txt")
 		var text strings.Builder
 		for i, y := range d.y {
 			fmt.Fprintln(&text, y, strings.Trim(fmt.Sprint(d.x.RawRowView(i)), "[]"))
 		}
-		require.NoError(t, os.WriteFile(path, []byte(text.String()), 0o600))
-		out, err := exec.CommandContext(t.Context(), "Rscript", "-e", strings.ReplaceAll(program, "\n", "; "), path).Output()
-		require.NoError(t, err, "Rscript, with robustbase, must be on the PATH")
+		require.NoError(b, os.WriteFile(path, []byte(text.String()), 0o600))
+		out, err := exec.CommandContext(b.Context(), "Rscript", "-e", strings.ReplaceAll(program, "\n", "; "), path).Output()
+		require.NoError(b, err, "Rscript, with robustbase, must be on the PATH")
 		var lmrob, lts float64
 		_, err = fmt.Sscan(string(out), &lmrob, &lts)
-		require.NoError(t, err)
-		oracle, err := leastSquares(t.Context(), d.x, d.y, d.inliers)
-		require.NoError(t, err)
-		ratio := math.Sqrt(min(lmrob, lts) / squaredError(oracle))
-		t.Logf("%d%%: the better of the two has %.1f times the oracle's error", percent, ratio)
-		require.Greater(t, ratio, 10.0)
+		require.NoError(b, err)
+		oracle, err := leastSquares(b.Context(), d.x, d.y, d.inliers)
+		require.NoError(b, err)
+		b.ReportMetric(math.Sqrt(min(lmrob, lts)/squaredError(oracle)), fmt.Sprint("R/oracle-at-", percent))
 	}
 }

@@ -133,7 +133,7 @@ func (p *parser) operand(depth int) (*Node, error) {
 	case isNumber(token) && p.take(token):
 		value, err := strconv.ParseFloat(token, 64)
 		return &Node{Kind: Number, Value: value}, err
-	case len(token) > 1 && strings.Contains("`\"'", token[:1]) && p.take(token):
+	case len(token) > 1 && strings.ContainsAny(token[:1], "`\"'") && p.take(token):
 		node := &Node{Kind: String, Text: escaped.ReplaceAllString(token[1:len(token)-1], "$1")}
 		if token[0] == '`' {
 			node.Kind = Name

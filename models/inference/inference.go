@@ -120,7 +120,8 @@ func (c *Covariance) PValues(estimates []float64) []float64 {
 	values := slices.Repeat([]float64{1}, len(estimates))
 	for i, e := range c.Errors {
 		if e > 0 {
-			values[i] = tail(math.Pow(estimates[i]/e, 2), 1, c.Freedom)
+			z := estimates[i] / e
+			values[i] = tail(z*z, 1, c.Freedom)
 		}
 	}
 	return values

@@ -197,7 +197,7 @@ func (c *counting) weights(sigma float64) (regularizer.Regularizer, float64) {
 	if c.binary {
 		return glm.CrouxHaesbroeck{}, 1
 	}
-	return regularizer.Polynomial{}, math.Pow(countCutoff*sigma, 2)
+	return regularizer.Polynomial{}, countCutoff * countCutoff * sigma * sigma
 }
 
 // sigma returns the root of the dispersion, which is at least the model's own 1.
@@ -226,7 +226,7 @@ func (c *counting) finish(ctx context.Context, starts []mm.Start, sigma float64)
 	weigher := c.weigher(c.Regularizer)
 	problem := mm.Problem{Model: c.model, Weigher: weigher, Pace: c.Pace, SampleWeights: c.SampleWeights}
 	if c.Pace == nil {
-		problem.Pace = mm.Cutoff{Loss: math.Pow(countHalfWeight*sigma, 2)}
+		problem.Pace = mm.Cutoff{Loss: countHalfWeight * countHalfWeight * sigma * sigma}
 	}
 	paced, err := mm.Solve(ctx, problem, mm.Settings{Starts: []mm.Start{{Parameters: c.model.Parameters()}}, Tolerance: countTolerance})
 	if err != nil || c.Prior != nil { // whose weights are no function of one count, as the correction needs

@@ -37,8 +37,8 @@ type Data struct {
 	leastsq.Options
 }
 
-// A Model's parameters are the intercept and the coefficients of the log rate or
-// the log odds.
+// A Model has as its parameters the intercept and the coefficients of the log rate
+// or the log odds.
 type Model struct {
 	Data
 	// Design is the columns, with the counts on the scale of the linear predictor.

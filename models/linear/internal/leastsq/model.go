@@ -23,7 +23,7 @@ import (
 // ErrRange is a fit whose sums have overflowed or lost all their digits.
 var ErrRange = errors.New("the values' range is too large for a float64 to fit them; look for cells in the wrong units")
 
-// A Model's parameters and losses are in scaled units. The parameters are the
+// A Model has its parameters and losses in scaled units. The parameters are the
 // intercept, the coefficients of the columns that are not absorbed, and the
 // intercepts of the absorbed levels.
 type Model struct {
