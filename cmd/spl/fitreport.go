@@ -120,7 +120,7 @@ func (r *fitReport) rowNames() []string {
 
 func (r *fitReport) print(w io.Writer) error {
 	text := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(text, "Self-paced fit of %s on %s, with the %s loss: %s\n\n", shown(r.Target), counted(len(r.Weights), "row"), r.Loss, r.Status)
+	fmt.Fprintf(text, "Self-paced fit of %s on %s, with the %s loss: %s\n\n", shown(r.Target), countedRows(len(r.Weights)), r.Loss, r.Status)
 	if r.PerClass != nil && r.Covariance == nil {
 		r.printClasses(text)
 	} else {
@@ -157,7 +157,7 @@ func (r *fitReport) printSummary(w io.Writer) {
 	}
 	outliers := "none"
 	if n := len(r.Outliers); n > 0 {
-		outliers = fmt.Sprintf("%s (%.3g%%): %s", counted(n, "row"), 100*float64(n)/float64(len(r.Weights)), r.listOutliers())
+		outliers = fmt.Sprintf("%s (%.3g%%): %s", countedRows(n), 100*float64(n)/float64(len(r.Weights)), r.listOutliers())
 	}
 	switch {
 	case r.Loss.Classifies():
@@ -260,11 +260,11 @@ func pick[T any](values []T, indices []int) []T {
 	return picked
 }
 
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
+func countedRows(n int) string {
+	if n == 1 {
+		return "1 row"
 	}
-	return fmt.Sprint(n, " ", noun)
+	return fmt.Sprint(n, " rows")
 }
 
 // listed shows the first few rows.

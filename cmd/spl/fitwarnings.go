@@ -12,7 +12,7 @@ import (
 func (r *fitReport) warnings() []string {
 	warnings := append([]string{}, r.design.Notes...)
 	if dropped := r.design.Dropped; len(dropped) > 0 {
-		warnings = append(warnings, fmt.Sprintf("dropped %s with a missing or non-numeric cell: %s", counted(len(dropped), "row"), listed(dropped)))
+		warnings = append(warnings, fmt.Sprintf("dropped %s with a missing or non-numeric cell: %s", countedRows(len(dropped)), listed(dropped)))
 	}
 	for _, name := range pick(r.names, r.Aliased) {
 		warnings = append(warnings, fmt.Sprintf("column %q is aliased: it is constant, or the columns before it determine it, so it adds nothing to the fit", name))

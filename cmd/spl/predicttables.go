@@ -133,7 +133,7 @@ func (cmd *predictCommand) predictTables(c *console, modelPath string) error {
 			c.warn("%s", note)
 		}
 		if skipped > 0 {
-			c.warn("%s: left %s with a missing cell empty", table.Source(), counted(skipped, "row"))
+			c.warn("%s: left %s with a missing cell empty", table.Source(), countedRows(skipped))
 		}
 	}
 	return deliver(c, cmd.Out, result, result.writeCSV)
