@@ -121,4 +121,8 @@ func TestAModelTooWeakToJudgeSaysSo(t *testing.T) {
 	result, err := Train(t.Context(), Settings{Images: digits(40, 1), Recipe: Recipe{Hidden: []int{4}, Steps: 20}})
 	require.NoError(t, err)
 	require.Contains(t, strings.Join(result.Notes, "\n"), "too weak to judge")
+
+	result, err = Train(t.Context(), Settings{Images: digits(400, 1), Folds: 1, Recipe: Recipe{Hidden: []int{16}, Steps: 20, Rate: 0.001}})
+	require.NoError(t, err)
+	require.Contains(t, strings.Join(result.Notes, "\n"), "too unsure to blame their labels")
 }

@@ -10,7 +10,11 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"gorgonia.org/gorgonia"
 
+	"github.com/go-spl/spl/dataset/scenes"
+	"github.com/go-spl/spl/models/resnet"
+	"github.com/go-spl/spl/nn"
 	"github.com/go-spl/spl/nn/safetensors"
 )
 
@@ -105,4 +109,31 @@ func TestAFrozenBackboneNamesAnUnreadableImageBeforeTheFirstStep(t *testing.T) {
 	_, err := Train(t.Context(), settings)
 	require.ErrorContains(t, err, path)
 	require.NoDirExists(t, settings.Out)
+}
+
+func TestADetectorIsScoredWithItsPretrainedBatchNorm(t *testing.T) {
+	backbone := &resnet.Model{Body: resnet.Body{Backbone: resnet.Tiny, Norm: resnet.BatchNorm}, Classes: 2, Height: 1, Width: 1}
+	b := nn.NewBuilder(gorgonia.NewGraph(), 1)
+	backbone.Logits(b, nn.Tensors{"images": nn.NewTensor(1, 1, 1, 3)}, false)
+	step, err := b.Step(nil)
+	require.NoError(t, err)
+	weights, path := nn.Tensors{}, filepath.Join(t.TempDir(), "backbone.safetensors")
+	for _, node := range slices.Concat(step.Params, step.Held) {
+		weights[node.Name()] = nn.Tensor{Shape: node.Shape(), Data: node.Value().Data().([]float32)}
+	}
+	require.NoError(t, safetensors.WriteFile(path, weights, nil))
+
+	data := sceneFolder(t, scenes.Settings{})
+	for _, freeze := range []bool{false, true} {
+		settings := Settings{Data: data, Out: t.TempDir(), Pretrained: path, Recipe: Recipe{Model: "faster-rcnn", Freeze: freeze, Steps: 1, Regularizer: none}}
+		result, err := Train(t.Context(), settings)
+		require.NoError(t, err)
+		predicted, err := Predict(t.Context(), settings.Out, PredictSettings{Data: data})
+		require.NoError(t, err)
+		require.NotEmpty(t, result.Detections)
+		require.True(t, slices.Equal(predicted.Found.Detections, result.Detections))
+		after, _, err := safetensors.ReadFile(filepath.Join(settings.Out, modelFile))
+		require.NoError(t, err)
+		require.Equal(t, freeze, slices.Equal(weights["c.conv2.weight"].Data, after["backbone.body.c.conv2.weight"].Data))
+	}
 }

@@ -86,15 +86,20 @@ func (d *detector) Prepare(_ context.Context, job Job) (ready Prepared, err erro
 	if err := m.Validate(); err != nil {
 		return ready, err
 	}
-	d.model, d.job, d.predictor = m, job, m.Predictor(job.Engine)
-	ready.Stored.Detector, ready.Known = m, job.Training.Known()
-	if ready.Start, err = job.start(&m.Body, m.Adapt); err != nil || !job.Freeze {
+	if ready.Start, err = job.start(&m.Body, m.Adapt); err != nil {
 		return ready, err
 	}
-	if m.Norm != resnet.FrozenNorm {
-		return ready, errors.New("freeze needs a backbone with batch norm, such as timm/resnet18.a1_in1k")
+	if job.Freeze {
+		if m.Norm != resnet.FrozenNorm {
+			return ready, errors.New("freeze needs a backbone with batch norm, such as timm/resnet18.a1_in1k")
+		}
+		if m.FrozenStages = 5; m.Backbone == resnet.Tiny { // the stem and all the others
+			m.FrozenStages = 4
+		}
 	}
-	m.FrozenStages = 5 // the stem and all four
+	// A predictor copies the model, which pretrained weights have changed by now.
+	d.model, d.job, d.predictor = m, job, m.Predictor(job.Engine)
+	ready.Stored.Detector, ready.Known = m, job.Training.Known()
 	return ready, m.Validate()
 }
 
@@ -131,8 +136,11 @@ func (d *detector) Score(ctx context.Context, all bool) (Score, error) {
 // whose boxes it takes for background, and which is flagged, is wrong as a whole.
 func (d *detector) Conclude(ctx context.Context, o *Outcome) error {
 	set := d.job.Training.Set
-	d.predictor.Progress = func(done, total int) { d.job.Progress("checking the boxes", done, total) }
-	found, err := d.predictor.Detect(ctx, set)
+	boxes := *d.model
+	boxes.Masks = false // which cost most, and are not checked
+	predictor := boxes.Predictor(d.job.Engine)
+	predictor.Progress = func(done, total int) { d.job.Progress("checking the boxes", done, total) }
+	found, err := predictor.Detect(ctx, set)
 	if err := cmp.Or(err, d.explain(o)); err != nil {
 		return err
 	}

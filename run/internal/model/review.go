@@ -50,6 +50,10 @@ func (c *classifier) review(ctx context.Context, o *Outcome) (err error) {
 	if c.job.Earlier != nil && slices.Contains(c.verdict.Suggested, -1) {
 		o.Notes = append(o.Notes, "the run is of an earlier release, so the findings cover only the images seen since it was resumed")
 	}
+	if misclassified := o.misclassified(); folds <= 1 && misclassified > max(1-notableAgreement/100., 3*c.verdict.Share) {
+		o.Notes = append(o.Notes, fmt.Sprintf("the model still misclassifies %.0f%% of the training images, and is too unsure to blame their labels: "+
+			"the findings and the estimated share miss wrong ones, so train longer or at a higher rate", 100*misclassified))
+	}
 	if small && folds <= 1 && o.Regularizer != nil {
 		o.Notes = append(o.Notes, "a network soon memorizes so few images, so wrong labels may be missed: freeze a pretrained one, or ask for 5 folds")
 	}
@@ -59,6 +63,20 @@ func (c *classifier) review(ctx context.Context, o *Outcome) (err error) {
 	o.WrongShare = &c.verdict.Share
 	o.Findings, err = audit.Labels(set.Set, c.verdict.Wrong, c.verdict.Suggested)
 	return err
+}
+
+// misclassified returns the share of the training images that were, at their last visit.
+func (o *Outcome) misclassified() (share float64) {
+	hinge := o.Table.Terms["hinge"]
+	if hinge == nil {
+		hinge = o.Table.Losses
+	}
+	for _, loss := range hinge {
+		if loss > 1 {
+			share += 1 / float64(len(hinge))
+		}
+	}
+	return share
 }
 
 // reviewOutOfFold judges each label by a plainly trained model that has not seen its image.
