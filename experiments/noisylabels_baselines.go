@@ -86,7 +86,7 @@ import json, sys
 import numpy
 from cleanlab.filter import find_label_issues
 labels, values, seed = json.load(sys.stdin)
-labels, values = numpy.array(labels), numpy.array(values)
+labels, values = numpy.array(labels), numpy.array(values, float)
 %s
 flagged = find_label_issues(labels, values, n_jobs=1)
 json.dump([0 if row else 1 for row in flagged], sys.stdout)
