@@ -114,7 +114,8 @@ func tryDiversity(ctx context.Context, t trial) (outcome, error) {
 func rootMeanSquare(fitted, truth []float64) float64 {
 	var squares float64
 	for i, value := range fitted {
-		squares += math.Pow(value-truth[i], 2)
+		miss := value - truth[i]
+		squares += miss * miss
 	}
 	return math.Sqrt(squares / float64(len(fitted)))
 }

@@ -1,7 +1,6 @@
 package train
 
 import (
-	"math"
 	"math/rand/v2"
 	"testing"
 
@@ -57,8 +56,4 @@ func beforeBatch(problem Problem, call func(dst nn.Tensors, ids []int) error) Pr
 		return batch(dst, ids, rng)
 	}
 	return problem
-}
-
-func logNormal(rng *rand.Rand, median, deviation float64) float64 {
-	return median * math.Exp(deviation*rng.NormFloat64())
 }

@@ -20,7 +20,10 @@ import (
 )
 
 // The paces that only a classifier has. Noise is its default.
-const Noise, Pairs = "noise", "pairs"
+const (
+	Noise = "noise"
+	Pairs = "pairs"
+)
 
 // Rules lists them.
 var Rules = []string{Noise, Pairs}

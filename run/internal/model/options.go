@@ -8,7 +8,10 @@ import (
 )
 
 // The limits of a run's steps, and of an image's side as a network sees it.
-const MaxSteps, MaxSide = 1_000_000_000, 4096
+const (
+	MaxSteps = 1_000_000_000
+	MaxSide  = 4096
+)
 
 // Options are the fields of run.Recipe that depend on the model, and what their defaults depend on.
 type Options struct {
