@@ -33,7 +33,7 @@ const (
 // never told how many are corrupted.
 func badAnnotations(ctx context.Context, settings Settings) (_ *Report, err error) {
 	var given splits.Pair // empty for generated scenes
-	shared := run.Settings{Device: settings.Device, Recipe: run.Recipe{Model: boxDetector, Steps: cmp.Or(settings.Steps, 600), Validations: 4}}
+	shared := run.Settings{Device: settings.Device, GPU: settings.GPU, Recipe: run.Recipe{Model: boxDetector, Steps: cmp.Or(settings.Steps, 600), Validations: 4}}
 	if settings.Data != "" {
 		shared.Steps = cmp.Or(settings.Steps, 1000)
 		if given, err = (splits.Choice{Data: settings.Data}).Open(); err != nil {

@@ -17,7 +17,6 @@ import (
 	"unicode"
 
 	"github.com/go-spl/spl/internal/output"
-	"github.com/go-spl/spl/nn/device"
 )
 
 const (
@@ -54,8 +53,9 @@ func openTrialStore(ctx context.Context, c comparison, settings Settings) (trial
 		return trialStore{}, err
 	}
 	digest, kind := sha256.New(), ""
-	if (device.Settings{Name: settings.Device}).GPU() {
-		kind = "cuda" // whatever its number, so that a comparison can go on where there is room
+	if on := settings.GPU.On(settings.Device); on.GPU() {
+		// Whichever and however many, so that a comparison can go on where there is room.
+		kind = cmp.Or(strings.ToLower(on.Precision), "bfloat16")
 	}
 	fmt.Fprintf(digest, "%x %q %q %d\n", code, c.recipe, kind, settings.Steps)
 	if settings.Data != "" {

@@ -84,6 +84,7 @@ func TestComparisonResumesAndNeverMixes(t *testing.T) {
 	run(20, func(s *Settings) { s.Steps = 5 })
 	run(20, func(s *Settings) { s.Device = "cuda" })
 	run(0, func(s *Settings) { s.Device = "cuda:1" })
+	run(20, func(s *Settings) { s.Device, s.GPU.Precision = "cuda", "float32" })
 	run(20, func(*Settings) { write("2") })
 	run(0, func(*Settings) { write("1") })
 	run(20, func(*Settings) { c.recipe = "another" })

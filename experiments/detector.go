@@ -24,7 +24,7 @@ func detectorTour(ctx context.Context, settings Settings) (*Report, error) {
 		return nil, err
 	}
 	result, err := run.Train(ctx, run.Settings{
-		Set: training.Set, HeldOutSet: heldOut.Set, Device: settings.Device, Progress: settings.Progress,
+		Set: training.Set, HeldOutSet: heldOut.Set, Device: settings.Device, GPU: settings.GPU, Progress: settings.Progress,
 		Recipe: run.Recipe{Model: "faster-rcnn", Steps: cmp.Or(settings.Steps, 300), Sampler: "diverse", Validations: 1, Seed: settings.Seed},
 		Priors: run.Priors{Region: true, Group: "classes"},
 	})

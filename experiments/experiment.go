@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/go-spl/spl/nn/device"
+	"github.com/go-spl/spl/run"
 )
 
 // Settings tune an experiment. The zero value works.
@@ -33,8 +34,9 @@ type Settings struct {
 	Workers int
 	// Cases and Methods pick some of a comparison's own, by name. Nil means all.
 	Cases, Methods []string
-	// Device is where networks are trained: "cpu", "cuda" or "cuda:N". Empty means "cpu".
+	// Device is where networks are trained, and GPU how, as for a run. Empty means "cpu".
 	Device string
+	GPU    run.GPU
 	// Steps is the length of each network's training. Zero means the experiment's own.
 	Steps int
 
@@ -137,7 +139,7 @@ func Run(ctx context.Context, name string, settings Settings) (*Report, error) {
 			return nil, err
 		}
 		// A missing GPU must show before the data is read.
-		if err := device.Probe(device.Settings{Name: settings.Device}); err != nil {
+		if err := device.Probe(settings.GPU.On(settings.Device)); err != nil {
 			return nil, err
 		}
 		report, err := e.run(ctx, settings)

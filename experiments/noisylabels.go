@@ -32,6 +32,7 @@ const (
 type noiseStudy struct {
 	noisyData
 	device string
+	gpu    run.GPU
 	// pretrained and features are those of a frozen network.
 	pretrained string
 	features   func() (*run.Features, error)
@@ -47,7 +48,7 @@ func newNoiseStudy(ctx context.Context, settings Settings) (s noiseStudy, networ
 	if s.noisyData, err = openNoisyData(settings.Data, perceptron); err != nil {
 		return s, "", nil, err
 	}
-	s.device, s.recipe.Steps = settings.Device, cmp.Or(settings.Steps, s.recipe.Steps)
+	s.device, s.gpu, s.recipe.Steps = settings.Device, settings.GPU, cmp.Or(settings.Steps, s.recipe.Steps)
 	network, methods = "A tiny ResNet", []string{unweighted, weighted, labelOracle}
 	if perceptron || len(settings.Methods) > 0 { // a ResNet's others must be asked for
 		methods = slices.Concat([]string{unweighted, weighted, pairCutoffs, oneCutoff},

@@ -18,7 +18,7 @@ const (
 // computed by the first trial that needs them.
 func (s *noiseStudy) freeze(ctx context.Context, pretrained string) {
 	s.pretrained, s.recipe.Freeze, s.recipe.Size = pretrained, true, frozenSide
-	settings := run.Settings{Images: s.clean, HeldOut: s.heldOut, Pretrained: pretrained, Features: &run.Features{}, Recipe: s.recipe, Device: s.device}
+	settings := run.Settings{Images: s.clean, HeldOut: s.heldOut, Pretrained: pretrained, Features: &run.Features{}, Recipe: s.recipe, Device: s.device, GPU: s.gpu}
 	settings.Steps, settings.Regularizer = 1, "none"
 	s.features = sync.OnceValues(func() (*run.Features, error) {
 		_, err := run.Train(ctx, settings)

@@ -30,7 +30,7 @@ func (s noiseStudy) trainPlainly(ctx context.Context, images *dataset.Images, st
 		return err
 	}
 	n.model.Dropout, steps = *s.recipe.Dropout, max(1, steps)
-	if n.engine, err = device.Open(device.Settings{Name: s.device}); err != nil {
+	if n.engine, err = device.Open(s.gpu.On(s.device)); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, n.engine.Close()) }()

@@ -85,7 +85,7 @@ func (s noiseStudy) plainly() run.Settings {
 // train makes a run on the wanted rows.
 func (s noiseStudy) train(ctx context.Context, settings run.Settings, images *dataset.Images, wanted func(row int) bool) (v verdict, err error) {
 	settings.Images, settings.HeldOut = imagesWhere(images, wanted), s.heldOut
-	settings.Pretrained, settings.Device, settings.Validations = s.pretrained, s.device, 1
+	settings.Pretrained, settings.Device, settings.GPU, settings.Validations = s.pretrained, s.device, s.gpu, 1
 	if settings.Features, err = s.featuresWhere(images.Len(), wanted); err != nil {
 		return v, err
 	}

@@ -86,7 +86,7 @@ func compareSamplers(ctx context.Context, settings Settings) (*Report, error) {
 
 func newSamplerStudy(ctx context.Context, settings Settings) (s *samplerStudy, err error) {
 	s = &samplerStudy{scenes: unbalancedScenes, shared: run.Settings{
-		Preset: strings.ToLower(strings.TrimSpace(settings.Preset)), Pretrained: settings.Pretrained, Device: settings.Device,
+		Preset: strings.ToLower(strings.TrimSpace(settings.Preset)), Pretrained: settings.Pretrained, Device: settings.Device, GPU: settings.GPU,
 		Recipe: run.Recipe{Steps: settings.Steps, Validations: 10},
 	}}
 	if settings.Data == "" {

@@ -121,7 +121,7 @@ func (p *Predictions) WriteCSV(w io.Writer) error {
 
 // Predict applies the model of the run in the folder dir.
 func Predict(ctx context.Context, dir string, settings PredictSettings) (result *Predictions, err error) {
-	engine, err := device.Open(settings.GPU.on(settings.Device))
+	engine, err := device.Open(settings.GPU.On(settings.Device))
 	if err != nil {
 		return nil, err
 	}

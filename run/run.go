@@ -192,7 +192,7 @@ func (r *runner) plan(ctx context.Context, asked Recipe, pretrained *model.Pretr
 func (r *runner) useMachine(loop *train.Settings, earlier *checkpoint) error {
 	const mostPrefetched = 12
 	s, traits := r.settings, r.model.Traits()
-	gpu := s.GPU.on(s.Device).GPU()
+	gpu := s.GPU.On(s.Device).GPU()
 	if gpu || !traits.Light {
 		loop.Prefetch = min(runtime.GOMAXPROCS(0), mostPrefetched)
 	}

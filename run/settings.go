@@ -98,7 +98,8 @@ type GPU struct {
 	Deterministic bool
 }
 
-func (g GPU) on(name string) device.Settings {
+// On returns the settings of the named device.
+func (g GPU) On(name string) device.Settings {
 	return device.Settings{Name: strings.TrimSpace(name), Plugin: g.Plugin, Precision: g.Precision, Deterministic: g.Deterministic}
 }
 
@@ -195,7 +196,7 @@ type Recipe struct {
 
 const none = "none" // as a regularizer
 
-func (s Settings) engine() (nn.Engine, error) { return device.Open(s.GPU.on(s.Device)) }
+func (s Settings) engine() (nn.Engine, error) { return device.Open(s.GPU.On(s.Device)) }
 
 func (s Settings) preparing(what string, done, total int) {
 	if s.Preparing != nil {

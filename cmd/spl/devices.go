@@ -12,6 +12,7 @@ import (
 	"github.com/go-spl/spl/nn"
 	"github.com/go-spl/spl/nn/device"
 	"github.com/go-spl/spl/nn/xla"
+	"github.com/go-spl/spl/run"
 )
 
 // deviceFlags are shared by the commands that run a network.
@@ -22,9 +23,11 @@ type deviceFlags struct {
 	Deterministic bool   `help:"Make a run on a GPU repeat exactly, at some cost in speed."`
 }
 
-func (f deviceFlags) settings() device.Settings {
-	return device.Settings{Name: f.Device, Plugin: f.Plugin, Precision: f.Precision, Deterministic: f.Deterministic}
+func (f deviceFlags) gpu() run.GPU {
+	return run.GPU{Plugin: f.Plugin, Precision: f.Precision, Deterministic: f.Deterministic}
 }
+
+func (f deviceFlags) settings() device.Settings { return f.gpu().On(f.Device) }
 
 type devicesCommand struct {
 	Plugin string `placeholder:"FILE" help:"The CUDA plugin, if it is not where pip installs it."`

@@ -20,7 +20,6 @@ type experimentCommand struct {
 	Cases   []string `group:"Comparisons" placeholder:"NAME" help:"Run only these cases (default: all)."`
 	Methods []string `group:"Comparisons" placeholder:"NAME" help:"Run only these methods (default: all)."`
 	Workers *int     `group:"Comparisons" placeholder:"N" help:"Trials to run at once (default: the experiment's own, mostly one for each core)."`
-	Device  string   `group:"Comparisons" placeholder:"NAME" help:"Where to train networks: cpu (default), cuda or cuda:N."`
 	Steps   *int     `group:"Comparisons" placeholder:"N" help:"Steps of each network's training (default: the experiment's own)."`
 
 	Model      string `group:"Networks" placeholder:"NAME" help:"For noisy-labels: mlp (default) or resnet."`
@@ -28,6 +27,8 @@ type experimentCommand struct {
 
 	Preset     string `group:"The samplers experiment" placeholder:"NAME" help:"The paper's set-up for --data: voc or cityscapes."`
 	Difficulty string `group:"The samplers experiment" placeholder:"FILE" help:"A CSV of id,score for --data (default: the built-in estimator)."`
+
+	Devices deviceFlags `group:"Device" embed:""`
 }
 
 func (*experimentCommand) Help() string {
@@ -52,7 +53,7 @@ type experimentJSON struct {
 func (cmd *experimentCommand) Run(ctx context.Context, c *console) (err error) {
 	settings := experiments.Settings{
 		Seed: c.seed, Data: cmd.Data, Repeats: positiveFlag("repeats", cmd.Repeats, &err),
-		Out: cmp.Or(cmd.Out, strings.ToLower(cmd.Name)), Cases: cmd.Cases, Methods: cmd.Methods, Device: cmd.Device,
+		Out: cmp.Or(cmd.Out, strings.ToLower(cmd.Name)), Cases: cmd.Cases, Methods: cmd.Methods, Device: cmd.Devices.Device, GPU: cmd.Devices.gpu(),
 		Workers: positiveFlag("workers", cmd.Workers, &err), Steps: positiveFlag("steps", cmd.Steps, &err),
 		Model: cmd.Model, Preset: cmd.Preset, Pretrained: cmd.Pretrained, Difficulty: cmd.Difficulty,
 	}

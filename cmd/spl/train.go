@@ -207,10 +207,6 @@ func (t *trainCommand) settings(seed uint64) (settings run.Settings, err error) 
 	return settings, err
 }
 
-func (f deviceFlags) gpu() run.GPU {
-	return run.GPU{Plugin: f.Plugin, Precision: f.Precision, Deterministic: f.Deterministic}
-}
-
 // positiveFlag returns a flag's value, or 0 if it was not given. It sets err if
 // the value is not positive.
 func positiveFlag[T int | float64](name string, value *T, err *error) T {
