@@ -230,7 +230,9 @@ func TestEveryRegularizerPutsOneHalfAtTheCutoff(t *testing.T) {
 func TestTooShortARunSaysSo(t *testing.T) {
 	result, err := Train(t.Context(), Settings{Images: digits(200, 1), Recipe: Recipe{Steps: 1}})
 	require.NoError(t, err)
-	require.Equal(t, []string{"the run made only 0.5 passes over the images, too few to trust the weights"}, result.Notes)
+	require.Len(t, result.Notes, 2)
+	require.Equal(t, "the run made only 0.5 passes over the images, too few to trust the weights", result.Notes[0])
+	require.Contains(t, result.Notes[1], "too weak to judge them")
 }
 
 func TestSplits(t *testing.T) {
