@@ -51,7 +51,10 @@ print(json.dumps(out))`), &cases))
 
 func unpack(t *testing.T) string {
 	dir := t.TempDir()
-	require.NoError(t, exec.Command("../../../shared/data/unpack", dir).Run())
+	for _, pack := range []string{"formats", "voc100"} {
+		out, err := exec.Command("tar", "-xf", "../../../shared/data/"+pack+".tar.xz", "-C", dir, "--no-same-owner").CombinedOutput()
+		require.NoError(t, err, string(out))
+	}
 	return dir
 }
 
