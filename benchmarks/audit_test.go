@@ -19,39 +19,78 @@ import (
 	"github.com/go-spl/spl/dataset"
 	"github.com/go-spl/spl/dataset/coco"
 	"github.com/go-spl/spl/dataset/imageset"
+	"github.com/go-spl/spl/dataset/scenes"
 	"github.com/go-spl/spl/run"
 )
 
 // incomplete is BCCD's class of which many objects are unannotated as published.
 const incomplete = "RBC"
 
-// BenchmarkAudit measures the table of docs/methods/audit.md. It plants one fault in
-// each of 60 images, trains a tiny detector on them, and audits with its detections.
+// BenchmarkAudit measures the table of docs/methods/audit.md. It plants one fault in each
+// of 60 images, and ranks them by the findings of one run and by detections out of fold.
+// If SPL_RUNS names a folder, the runs are kept there and are not trained again.
 func BenchmarkAudit(b *testing.B) {
 	dir := b.TempDir()
 	require.NoError(b, exec.Command("../../shared/data/unpack", dir).Run())
-	for _, data := range [][2]string{{"BCCD", "trainval"}, {"chess", "train"}} {
+	for _, data := range [][2]string{{"BCCD", "trainval"}, {"chess", "train"}, {"scenes"}} {
 		for seed := uint64(1); seed <= 3; seed++ {
 			b.Run(fmt.Sprintf("%s/%d", data[0], seed), func(b *testing.B) {
-				set, err := imageset.Open(filepath.Join(dir, data[0]), data[1])
+				generated, _, err := scenes.Generate(scenes.Settings{Seed: seed})
+				set := generated.Set
+				if data[1] != "" {
+					set, err = imageset.Open(filepath.Join(dir, data[0]), data[1])
+				}
 				require.NoError(b, err)
-				measureAudit(b, set, seed)
+				faults := plantFaults(set, seed)
+				b.Run("one-run", func(b *testing.B) {
+					result, _ := trainDetector(b, "run", set, run.Recipe{Steps: auditSteps, Seed: seed})
+					reportFindings(b, set, result.Findings, faults)
+				})
+				b.Run("out-of-fold", func(b *testing.B) {
+					detections := detectOutOfFold(b, set, seed)
+					findings, err := audit.Detections(set, detections)
+					require.NoError(b, err)
+					reportFindings(b, set, findings, faults)
+					b.ReportMetric(imageAP(set, objectLab(b, set, detections), faults), "ObjectLab-AP")
+				})
 			})
 		}
 	}
 }
 
-func measureAudit(b *testing.B, set *dataset.Set, seed uint64) {
-	faults, out := plantFaults(set, seed), b.TempDir()
-	_, err := run.Train(b.Context(), run.Settings{Set: set, Out: out, Recipe: run.Recipe{Model: "faster-rcnn", Steps: 1000, Seed: seed}})
-	require.NoError(b, err)
-	predicted, err := run.Predict(b.Context(), out, run.PredictSettings{Set: set})
-	require.NoError(b, err)
-	b.ResetTimer()
-	findings, err := audit.Detections(set, predicted.Found.Detections)
-	b.StopTimer()
-	require.NoError(b, err)
+const auditSteps, auditFolds = 1000, 3
 
+func trainDetector(b *testing.B, name string, set *dataset.Set, recipe run.Recipe) (result *run.Result, out string) {
+	out, recipe.Model = filepath.Join(cmp.Or(os.Getenv("SPL_RUNS"), b.TempDir()), b.Name(), name), "faster-rcnn"
+	result, err := run.Train(b.Context(), run.Settings{Set: set, Out: out, Resume: true, Recipe: recipe})
+	require.NoError(b, err)
+	return result, out
+}
+
+// detectOutOfFold trains each fold's detector without weights, for as many epochs as the one run.
+func detectOutOfFold(b *testing.B, set *dataset.Set, seed uint64) (detections []dataset.Detection) {
+	for fold := range auditFolds {
+		own, rest := *set, *set
+		own.Examples, rest.Examples = nil, nil
+		for i, e := range set.Examples {
+			if i%auditFolds == fold {
+				own.Examples = append(own.Examples, e)
+			} else {
+				rest.Examples = append(rest.Examples, e)
+			}
+		}
+		_, out := trainDetector(b, fmt.Sprint(fold), &rest, run.Recipe{Steps: auditSteps * rest.Len() / set.Len(), Regularizer: "none", Seed: seed})
+		predicted, err := run.Predict(b.Context(), out, run.PredictSettings{Set: &own})
+		require.NoError(b, err)
+		for _, d := range predicted.Found.Detections {
+			d.Image = d.Image*auditFolds + fold
+			detections = append(detections, d)
+		}
+	}
+	return detections
+}
+
+func reportFindings(b *testing.B, set *dataset.Set, findings []audit.Finding, faults map[string]audit.Finding) {
 	findings = slices.DeleteFunc(findings, func(f audit.Finding) bool { return f.Kind == audit.Missing && f.Suggestion == incomplete })
 	counts, worst := map[string]float64{}, map[string]float64{}
 	for rank, f := range findings {
@@ -71,7 +110,6 @@ func measureAudit(b *testing.B, set *dataset.Set, seed uint64) {
 		b.ReportMetric(counts[name], name)
 	}
 	b.ReportMetric(imageAP(set, worst, faults), "AP")
-	b.ReportMetric(imageAP(set, objectLab(b, set, predicted.Found.Detections), faults), "ObjectLab-AP")
 }
 
 // plantFaults gives 20 boxes another class, moves 20 by half their width, and removes 20.
