@@ -68,6 +68,22 @@ func Apply(set *dataset.Set, corrections []Correction) (corrected *dataset.Set, 
 	return corrected, confirmed, nil
 }
 
+// CheckedBoxes returns, for each image of a set that has had the corrections, the boxes on which
+// the reviewer has ruled. Each is now either an annotation, or a place that rightly has none.
+func CheckedBoxes(corrected *dataset.Set, corrections []Correction) [][]dataset.Box {
+	images, boxes := imageIndex(corrected), make([][]dataset.Box, corrected.Len())
+	for _, c := range corrections {
+		switch i, err := images.find(c.ID); {
+		case err != nil || c.Kind == WrongLabel || c.Kind == WrongImage: // the image may have been removed
+		case c.Accept:
+			boxes[i] = append(boxes[i], cmp.Or(c.SuggestedBox, c.Box))
+		default:
+			boxes[i] = append(boxes[i], cmp.Or(c.Box, c.SuggestedBox))
+		}
+	}
+	return boxes
+}
+
 func nameOf(set *dataset.Set) string {
 	return cmp.Or(strings.TrimSpace(set.Source+" "+set.Split), "the data")
 }

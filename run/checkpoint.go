@@ -14,7 +14,7 @@ import (
 )
 
 // A checkpoint is a whole run between two steps. Version 1 had only the perceptron,
-// and version 2 no frozen network, no normalization but ImageNet's, and one length.
+// and version 2 no frozen network, no weights for boxes, no normalization but ImageNet's, and one length.
 type checkpoint struct {
 	description
 	history
@@ -29,10 +29,11 @@ type manifest struct {
 	Step    int             `json:"step"`
 	Table   online.State    `json:"table"`
 	Sampler json.RawMessage `json:"sampler,omitempty"`
+	Boxes   json.RawMessage `json:"boxes,omitempty"`
 }
 
 func (c checkpoint) write(path string, state *train.State) error {
-	text, err := json.Marshal(manifest{c, archive.IndexOf(state.Engine), state.Step, state.Table, state.Sampler})
+	text, err := json.Marshal(manifest{c, archive.IndexOf(state.Engine), state.Step, state.Table, state.Sampler, state.Parts})
 	if err != nil {
 		return err
 	}
@@ -69,7 +70,7 @@ func decodeCheckpoint(r io.ReaderAt, size int64) (*checkpoint, error) {
 	if err != nil {
 		return nil, err
 	}
-	m.state = &train.State{Step: m.Step, Engine: learned, Table: m.Table, Sampler: m.Sampler}
+	m.state = &train.State{Step: m.Step, Engine: learned, Table: m.Table, Sampler: m.Sampler, Parts: m.Boxes}
 	network, err := model.Named(m.Recipe.Model, nil, m.Recipe.Freeze)
 	if err != nil {
 		return nil, err

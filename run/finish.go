@@ -37,7 +37,7 @@ func (r *runner) finish(ctx context.Context, table *train.Result, loop train.Set
 		Losses: o.Losses, Weights: o.Weights, Log: r.saved.Log, Notes: append(o.Notes, r.GeneratedNotes(o.Weights)...),
 		Recipe: recipe, Split: r.saved.Split, ValSplit: r.saved.ValSplit, Classes: r.Training.ClassNames(),
 		Difficulty: r.difficulty, Draws: o.Draws, Objects: r.Training.ObjectsDrawn(o.Draws),
-		Findings: o.Findings, PerClass: o.PerClass, Terms: o.Terms, Reasons: o.Reasons, Detections: o.Detections, Boxes: o.Boxes, Masks: o.Masks,
+		Findings: o.Findings, PerClass: o.PerClass, Terms: o.Terms, Reasons: o.Reasons, BoxWeights: o.BoxWeights, Detections: o.Detections, Boxes: o.Boxes, Masks: o.Masks,
 	}
 	if r.folder != "" && !r.folder.has(bestFile) { // which a run of an earlier release did not keep
 		result.BestStep = 0

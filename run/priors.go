@@ -8,8 +8,10 @@ import (
 	"strconv"
 
 	"github.com/go-spl/spl/dataset/priors"
+	"github.com/go-spl/spl/mm"
 	"github.com/go-spl/spl/run/internal/data"
 	"github.com/go-spl/spl/run/internal/model"
+	"github.com/go-spl/spl/spcl"
 	"github.com/go-spl/spl/spld"
 	"github.com/go-spl/spl/train"
 )
@@ -101,6 +103,15 @@ func (r *runner) usePriors(ctx context.Context, p Priors, loop *train.Settings) 
 	}
 	r.saved.Priors, err = p.describe()
 	return err
+}
+
+// boxWeigher gives boxes the run's regularizer, and any diversity over classes. The other priors are about images.
+func (r *runner) boxWeigher(classes []int) (mm.Weigher, error) {
+	weights, err := r.settings.Own.regularizer(r.saved.Recipe)
+	if p := r.settings.Priors.resolve(r.Training, r.saved.Recipe); err == nil && p.Group == byClass {
+		return spld.New(spld.Diversity{Groups: classes, Norm: p.Norm, Gamma: p.Diversity}, spcl.Prior{Regularizer: weights})
+	}
+	return mm.Plain(weights), err
 }
 
 // curriculum returns each image's score, or nil if there is no region.

@@ -4,6 +4,7 @@ import (
 	"github.com/go-spl/spl/audit"
 	"github.com/go-spl/spl/dataset"
 	"github.com/go-spl/spl/metrics"
+	"github.com/go-spl/spl/models/rcnn"
 	"github.com/go-spl/spl/run/internal/model"
 )
 
@@ -125,6 +126,8 @@ type Result struct {
 	// "empty boxes", "wrong classes", "wrong masks", "poor fit", as when objects are
 	// left out, or "prior" if its loss alone would have let it in.
 	Reasons []string
+	// BoxWeights are the rows of boxes.csv, under the pace "boxes".
+	BoxWeights []rcnn.WeightedBox
 	// Detections are those in the held-out images, and Boxes and Masks their scores,
 	// with each class's. All index the held-out set. Masks is nil for Faster R-CNN.
 	Detections   []dataset.Detection

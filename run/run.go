@@ -15,6 +15,7 @@
 //	review.html        a page on which to accept or reject them
 //	suspects.png       the first of them
 //	weights.csv        each training image's loss and weight
+//	boxes.csv          the weights of a detector's boxes
 //	checkpoint.zip     all that is needed to resume, or to predict
 //	model.safetensors  a ResNet's or detector's weights, under torchvision's names
 //	best.zip           the model that scored best, also as best.safetensors
@@ -127,7 +128,7 @@ func (r *runner) prepare(ctx context.Context, asked Recipe) (loop train.Settings
 	if err != nil {
 		return loop, err
 	}
-	job := model.Job{Engine: r.engine, Features: (*model.Features)(cmp.Or(s.Features, &Features{})), Progress: s.preparing, NewEngine: s.engine}
+	job := model.Job{Engine: r.engine, Features: (*model.Features)(cmp.Or(s.Features, &Features{})), Progress: s.preparing, NewEngine: s.engine, BoxWeigher: r.boxWeigher}
 	if r.Data, err = s.source().Load(r.needs); err != nil {
 		return loop, err
 	}

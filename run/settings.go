@@ -175,9 +175,9 @@ type Recipe struct {
 	// Pace is how λ moves: "cutoff" holds it at Cutoff, and "share" and "geometric"
 	// are [mm.Share] and [mm.Geometric], which grow from half the images to Share.
 	// A classifier also has "noise", which is [online.Classifier], and "pairs", which is
-	// [online.Pairs]. Empty means "share" if Share is set; "cutoff" for a detector or if
-	// Cutoff is set; a resumed run's own; "pairs" if a Regularizer or the norm L21 is
-	// named; and otherwise "noise".
+	// [online.Pairs]. A detector has "boxes", which adds weights for single boxes to "cutoff".
+	// Empty means "share" if Share is set; "cutoff" if Cutoff is; a resumed run's own; "boxes"
+	// for a detector; "pairs" if a Regularizer or the norm L21 is named; and otherwise "noise".
 	Pace string `json:"pace,omitempty"`
 	// Cutoff is the loss at which a weight is one half, under the pace "cutoff". A
 	// classifier's is the hinge loss, and zero means that [online.Disputed] picks it,

@@ -14,9 +14,19 @@ func (l *loop) vStep(ctx context.Context) error {
 			return err
 		}
 	}
-	err := l.table.VStep()
+	if err := l.table.VStep(); err != nil {
+		return err
+	}
 	l.admitted = l.table.Admitted()
-	return err
+	return l.weighParts()
+}
+
+// weighParts waits for the end of the warm-up.
+func (l *loop) weighParts() error {
+	if l.problem.Parts == nil || l.table.Lambda() == 0 {
+		return nil
+	}
+	return l.problem.Parts.VStep()
 }
 
 // finish completes the table. It comes after the last checkpoint, so that doing
@@ -32,14 +42,16 @@ func (l *loop) finish(ctx context.Context) (*Result, error) {
 	if err := l.table.Finish(); err != nil {
 		return nil, err
 	}
+	if err := l.weighParts(); err != nil {
+		return nil, err
+	}
 	table := l.tableState()
 	return &Result{Losses: table.Losses, Weights: table.Weights, Lambda: table.Lambda, Terms: table.Terms, Draws: table.Draws, Table: table}, nil
 }
 
-// evaluate records the losses of the table's stale ids under the model as it is, and learns
+// evaluate records the losses of some samples under the model as it is, and learns
 // nothing. The purpose sets its randomness apart from that of other calls.
-func (l *loop) evaluate(ctx context.Context, stale []int, purpose string) error {
-	ids := l.samplesOf(stale)
+func (l *loop) evaluate(ctx context.Context, ids []int, purpose string) error {
 	chunk := func(index int) []int { return ids[index*l.Batch : min(len(ids), (index+1)*l.Batch)] }
 	batches := l.newFeed((len(ids)+l.Batch-1)/l.Batch, func(b *batch, index int) error {
 		b.rng, b.ids = randomFor(l.Seed, purpose, l.step+1+index), b.ids[:0]
@@ -54,9 +66,13 @@ func (l *loop) evaluate(ctx context.Context, stale []int, purpose string) error 
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		_, out, err := l.run(batches, 0, false)
+		out, err := l.run(batches, 0, false)
+		if err != nil {
+			return err
+		}
+		report, err := l.report(out, len(chunk(index)))
 		if err == nil {
-			err = l.table.Record(out.report(len(chunk(index))))
+			err = l.table.Record(report)
 		}
 		if err != nil {
 			return err

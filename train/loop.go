@@ -15,16 +15,15 @@ import (
 // loop is a run in progress.
 type loop struct {
 	Settings
-	problem   Problem
-	engine    nn.Engine
-	table     *online.Table
-	firstPart []int // by sample, its first id in the table; and then their number
-	draws     []int // by sample, if they are counted
-	stream    stream
-	step      int                // how many are done, counting the one under way
-	sampler   []byte             // its state as of step, though it may have drawn further
-	programs  map[string]program // by the batch's shapes
-	admitted  float64            // the table's share, which only a v-step changes
+	problem  Problem
+	engine   nn.Engine
+	table    *online.Table
+	draws    []int // by sample, if they are counted
+	stream   stream
+	step     int                   // how many are done, counting the one under way
+	sampler  []byte                // its state as of step, though it may have drawn further
+	programs map[string]nn.Program // by the batch's shapes
+	admitted float64               // the table's share, which only a v-step changes
 }
 
 func newLoop(engine nn.Engine, problem Problem, settings Settings) (*loop, error) {
@@ -35,11 +34,7 @@ func newLoop(engine nn.Engine, problem Problem, settings Settings) (*loop, error
 	if err != nil {
 		return nil, err
 	}
-	firstPart, err := problem.firstParts()
-	if err != nil {
-		return nil, err
-	}
-	table, err := online.NewTable(firstPart[len(firstPart)-1], settings.Table)
+	table, err := online.NewTable(problem.Samples, settings.Table)
 	if err == nil {
 		err = table.Confirm(settings.Confirmed)
 	}
@@ -47,9 +42,9 @@ func newLoop(engine nn.Engine, problem Problem, settings Settings) (*loop, error
 		return nil, err
 	}
 	l := &loop{
-		Settings: settings, problem: problem, engine: engine, table: table, firstPart: firstPart,
+		Settings: settings, problem: problem, engine: engine, table: table,
 		stream:   stream{seed: settings.Seed, samples: problem.Samples},
-		programs: map[string]program{},
+		programs: map[string]nn.Program{},
 	}
 	if settings.Resume != nil {
 		if err := l.resume(settings.Resume); err != nil {
@@ -76,9 +71,16 @@ func (l *loop) resume(from *State) error {
 		return errors.New("cannot resume without the sampler that the run had")
 	case l.Sampler != nil && len(from.Sampler) == 0:
 		return errors.New("cannot resume with a sampler: the run had none")
+	case (l.problem.Parts == nil) != (len(from.Parts) == 0):
+		return errors.New("cannot resume: only one of the problem and the state has weights for parts")
 	case l.Sampler != nil:
 		if err := l.Sampler.Restore(from.Sampler); err != nil {
 			return fmt.Errorf("resuming: %w", err)
+		}
+	}
+	if l.problem.Parts != nil {
+		if err := l.problem.Parts.Restore(from.Parts); err != nil {
+			return fmt.Errorf("resuming the parts: %w", err)
 		}
 	}
 	table := from.Table
@@ -151,16 +153,19 @@ func (l *loop) takeStep(ctx context.Context, batches *feed) error {
 
 // learn trains on the next batch, and reports it to the table.
 func (l *loop) learn(ctx context.Context, batches *feed, rate float64) (Progress, error) {
-	b, out, err := l.run(batches, rate, true)
+	out, err := l.run(batches, rate, true)
 	if err != nil {
 		return Progress{}, err
 	}
-	l.sampler = b.sampler
-	for i := 0; i < len(b.ids) && l.draws != nil; i++ {
-		l.draws[b.ids[i]]++
+	l.sampler = out.sampler
+	for i := 0; i < len(out.ids) && l.draws != nil; i++ {
+		l.draws[out.ids[i]]++
 	}
 	progress := Progress{Step: l.step, Loss: float64(out.tensors[meanOutput].Data[0]), Rate: rate}
-	report := out.report(len(b.ids))
+	report, err := l.report(out, len(out.ids))
+	if err != nil {
+		return progress, err
+	}
 	if l.Recorder != nil && len(report.Terms) > 0 {
 		progress.terms = &map[string]float64{}
 		for name, term := range report.Terms {
@@ -204,7 +209,13 @@ func (l *loop) checkpoint() error {
 	if l.Checkpoint == nil {
 		return nil
 	}
-	return l.Checkpoint(&State{Step: l.step, Engine: learned, Table: l.tableState(), Sampler: slices.Clone(l.sampler)})
+	state := &State{Step: l.step, Engine: learned, Table: l.tableState(), Sampler: slices.Clone(l.sampler)}
+	if l.problem.Parts != nil {
+		if state.Parts, err = l.problem.Parts.State(); err != nil {
+			return err
+		}
+	}
+	return l.Checkpoint(state)
 }
 
 func (l *loop) tableState() online.State {

@@ -12,42 +12,37 @@ import (
 
 // The names of what the loop adds to a model's graph.
 const (
-	weightsInput = "train.weights"
-	trainOutput  = "train"
-	tableOutput  = "table"
-	logitsOutput = "logits"
-	labelsOutput = "labels"
-	meanOutput   = "mean"
-	termOutput   = "term." // followed by the term's name
+	weightsInput   = "train.weights"
+	trainOutput    = "train"
+	tableOutput    = "table"
+	logitsOutput   = "logits"
+	labelsOutput   = "labels"
+	meanOutput     = "mean"
+	termOutput     = "term."     // followed by the term's name
+	evidenceOutput = "evidence." // likewise
 )
 
-// A program is a compiled step, and the shape of its losses and weights.
-type program struct {
-	nn.Program
-	shape []int
-}
-
 // program returns the step for the batch's shapes, compiling it the first time.
-func (l *loop) program(b *batch, learn bool) (program, error) {
+func (l *loop) program(inputs nn.Tensors, learn bool) (nn.Program, error) {
 	key := fmt.Append(nil, learn)
-	for _, name := range slices.Sorted(maps.Keys(b.inputs)) {
-		key = fmt.Appendf(key, "%q%v", name, b.inputs[name].Shape)
+	for _, name := range slices.Sorted(maps.Keys(inputs)) {
+		key = fmt.Appendf(key, "%q%v", name, inputs[name].Shape)
 	}
 	if p, ok := l.programs[string(key)]; ok {
 		return p, nil
 	}
-	step, err := l.build(b, learn)
+	step, err := l.build(inputs, learn)
 	if err != nil {
-		return program{}, err
+		return nil, err
 	}
 	if l.step == 1 && len(l.programs) == 0 && l.Start != nil {
 		if err := l.start(step); err != nil {
-			return program{}, err
+			return nil, err
 		}
 	}
 	compiled, err := l.engine.Compile(step)
-	l.programs[string(key)] = program{compiled, step.Outputs[trainOutput].Shape()}
-	return l.programs[string(key)], err
+	l.programs[string(key)] = compiled
+	return compiled, err
 }
 
 // start gives the engine the starting parameters. The engine would take any
@@ -69,9 +64,9 @@ func (l *loop) start(step nn.Step) error {
 	return l.engine.Restore(nn.State{Params: l.Start})
 }
 
-func (l *loop) build(batch *batch, learn bool) (nn.Step, error) {
+func (l *loop) build(inputs nn.Tensors, learn bool) (nn.Step, error) {
 	b := nn.NewBuilder(gorgonia.NewGraph(), l.Seed)
-	losses, err := l.model(b, batch.inputs)
+	losses, err := l.model(b, inputs)
 	if err != nil {
 		return nn.Step{}, err
 	}
@@ -87,19 +82,20 @@ func (l *loop) build(batch *batch, learn bool) (nn.Step, error) {
 	if losses.Logits != nil {
 		outputs[labelsOutput] = losses.Labels
 	}
-	shape := []int{l.Batch}
-	if l.problem.Parts != nil && losses.Train != nil && losses.Train.Dims() == 2 {
-		shape = append(shape, losses.Train.Shape()[1])
-	}
 	for _, name := range slices.Sorted(maps.Keys(outputs)) {
-		if loss := outputs[name]; loss == nil || !slices.Equal(loss.Shape(), shape) {
+		if loss := outputs[name]; loss == nil || !slices.Equal(loss.Shape(), []int{l.Batch}) {
 			return nn.Step{}, fmt.Errorf("the model must give one loss for each of the batch's %d samples, and its %q does not", l.Batch, name)
 		}
 	}
 	if losses.Logits != nil {
 		outputs[logitsOutput] = losses.Logits
 	}
-	mean := b.WeightedMean(losses.Train, b.Input(weightsInput, shape...))
+	if losses.evidence != nil {
+		for name, output := range *losses.evidence {
+			outputs[evidenceOutput+name] = output
+		}
+	}
+	mean := b.WeightedMean(losses.Train, b.Input(weightsInput, l.Batch))
 	outputs[meanOutput] = mean
 	if !learn {
 		return b.Step(outputs)

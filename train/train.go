@@ -23,11 +23,23 @@ type Problem struct {
 	// such a batch is evaluated without learning. It need not check b.Err, which
 	// is reported before any error of its own.
 	Build func(b *nn.Builder, batch nn.Tensors) (Losses, error)
-	// Parts, if not nil, counts the parts of each sample, such as an image's boxes.
-	// Samples are still what is drawn, but each part has its own weight, under an id
-	// that counts through all the samples' parts in order. Each loss then has a row for
-	// each sample of the batch, which begins with its parts; the rest has no weight.
-	Parts []int
+	// Parts, if not nil, weighs what lies within the samples. Give each run a new one.
+	Parts Parts
+}
+
+// Parts gives weights to what lies within a sample, such as an image's boxes. It has a
+// table of its own, and the model's graph applies those weights. Samples are still
+// what is drawn, and each still has a weight as a whole.
+type Parts interface {
+	// Weigh adds the present weights to a loaded batch, as tensors of new names.
+	Weigh(batch nn.Tensors, ids []int) error
+	// Record takes the outputs of [Losses.WithEvidence] for a batch that begins with the ids.
+	Record(batch, evidence nn.Tensors, ids []int) error
+	// VStep sets the weights, whenever those of the samples are set.
+	VStep() error
+	// State returns all that has been gathered, and Restore goes back to it.
+	State() ([]byte, error)
+	Restore([]byte) error
 }
 
 // Losses are nodes with one value for each sample of a batch.
@@ -40,13 +52,19 @@ type Losses struct {
 	// The logits have a row for each sample.
 	Logits, Labels *gorgonia.Node
 
-	terms *map[string]*gorgonia.Node // a pointer, so that == works
+	terms, evidence *map[string]*gorgonia.Node // pointers, so that == works
 }
 
 // WithTerms returns l with named parts of the loss, such as a detector's for
 // classes and for boxes. They reach the recorder, any [online.Judge] and the result.
 func (l Losses) WithTerms(terms map[string]*gorgonia.Node) Losses {
 	l.terms = &terms
+	return l
+}
+
+// WithEvidence returns l with outputs for the problem's [Parts]. Each has a row for each sample.
+func (l Losses) WithEvidence(evidence map[string]*gorgonia.Node) Losses {
+	l.evidence = &evidence
 	return l
 }
 
@@ -82,6 +100,8 @@ type State struct {
 	Table  online.State
 	// Sampler is the state of the run's sampler after Step batches, if it has one.
 	Sampler []byte
+	// Parts is the state of the problem's parts, if it has any.
+	Parts []byte
 }
 
 // A Result is the table at the end of a run. The model is left in the engine.

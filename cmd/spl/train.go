@@ -10,6 +10,8 @@ import (
 
 	"github.com/go-spl/spl/audit"
 	"github.com/go-spl/spl/internal/output"
+	"github.com/go-spl/spl/models/rcnn"
+	"github.com/go-spl/spl/regularizer"
 	"github.com/go-spl/spl/run"
 	"github.com/go-spl/spl/spld"
 )
@@ -48,7 +50,7 @@ type trainCommand struct {
 	Regularizer string   `group:"Weights" placeholder:"NAME" help:"One of ${regularizers}, or none for plain training (default exp under the pace noise, otherwise hard)."`
 	Gamma       *float64 `group:"Weights" placeholder:"G" help:"The setting of scad, mcp, mixture, polynomial or logarithmic."`
 	WarmUp      *int     `group:"Weights" placeholder:"STEPS" help:"Steps in which every weight is 1 (default three epochs under the pace noise, otherwise six; for a detector two, and at least 200 steps)."`
-	Pace        string   `group:"Weights" placeholder:"NAME" help:"noise (a classifier's default), which weighs each label by the probability that it is right; pairs (its default with --regularizer), with a cutoff for each label and rival class; cutoff, with one for all; or share or geometric, which grow from half the images to --share."`
+	Pace        string   `group:"Weights" placeholder:"NAME" help:"noise (a classifier's default), which weighs each label by the probability that it is right; pairs (its default with --regularizer), with a cutoff for each label and rival class; boxes (a detector's default), which weighs each box as well as each image; cutoff, with one for all images; or share or geometric, which grow from half the images to --share."`
 	Cutoff      *float64 `group:"Weights" placeholder:"LOSS" help:"One loss for all images at which a weight is one half. A classifier's is the hinge loss, and 1 flags every label that it disputes (default with --pace cutoff 1 to 4: higher if it disputes few). A detector's is in robust deviations (default 3)."`
 	Share       *float64 `group:"Weights" placeholder:"S" help:"The share of the images that a growing pace ends by admitting (default 0.8)."`
 
@@ -154,6 +156,9 @@ func printRun(w io.Writer, result *run.Result, out string) {
 		fmt.Fprintf(w, "Flagged   %d images (%.1f%%) with a weight under 0.5, at λ = %.3g\n",
 			result.Flagged, 100*float64(result.Flagged)/float64(result.Samples), result.Lambda)
 	}
+	if result.BoxWeights != nil {
+		fmt.Fprintf(w, "Boxes     %s\n", spellBoxWeights(result.BoxWeights))
+	}
 	likely := len(result.Findings)
 	if i := slices.IndexFunc(result.Findings, func(f audit.Finding) bool { return f.Score < 0.5 }); i >= 0 {
 		likely = i
@@ -218,4 +223,19 @@ func positiveFlag[T int | float64](name string, value *T, err *error) T {
 	}
 	*err = fmt.Errorf("--%s is %v; it must be positive", name, *value)
 	return 0
+}
+
+func spellBoxWeights(boxes []rcnn.WeightedBox) string {
+	var annotated, misplaced, mislabelled, unannotated int
+	for _, b := range boxes {
+		switch annotated++; {
+		case b.Object < 0:
+			annotated, unannotated = annotated-1, unannotated+1
+		case b.Weight < regularizer.Admitted:
+			misplaced++
+		case b.ClassWeight < regularizer.Admitted:
+			mislabelled++
+		}
+	}
+	return fmt.Sprintf("of %d, %d are left out and %d lose their class; %d unannotated objects do not count as background", annotated, misplaced, mislabelled, unannotated)
 }

@@ -22,6 +22,10 @@ const (
 	hasMaskInput    = "has_mask"    // (N, G)
 	anchorKeysInput = "anchor_keys" // (N, anchors): the highest are sampled
 	roiKeysInput    = "roi_keys"    // (N, proposals + G)
+
+	// These lead back to the annotations, and are for [BoxWeights] and not the graph.
+	objectsInput   = "objects"   // (N, G): each slot's index among its example's objects, or −1
+	placementInput = "placement" // (N, 4): a point of the annotations lands at a·x + b, c·y + d
 )
 
 const (
@@ -152,11 +156,17 @@ func putBoxes(dst nn.Tensors, views []view, slots int) {
 	boxes, labels := dst.Resize(boxesInput, len(views), slots, 4), dst.Resize(labelsInput, len(views), slots)
 	clear(boxes)
 	clear(labels)
+	indexes, placements := dst.Resize(objectsInput, len(views), slots), dst.Resize(placementInput, len(views), 4)
+	for slot := range indexes {
+		indexes[slot] = -1
+	}
 	for i, v := range views {
+		x, y := v.x.Place(0, v.width), v.y.Place(0, v.height)
+		copy(placements[4*i:], []float32{float32(v.x.Place(1, v.width) - x), float32(x), float32(v.y.Place(1, v.height) - y), float32(y)})
 		for j, object := range v.objects {
 			slot, box := i*slots+j, object.Box
 			copy(boxes[4*slot:], []float32{float32(box.X), float32(box.Y), float32(box.MaxX()), float32(box.MaxY())})
-			labels[slot] = float32(object.Class + 1)
+			labels[slot], indexes[slot] = float32(object.Class+1), float32(v.indexes[j])
 		}
 	}
 }

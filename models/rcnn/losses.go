@@ -35,7 +35,16 @@ type Losses struct {
 	// Confused is the share of RoIs where another class of objects beats the label.
 	Missed, Confused *gorgonia.Node
 
-	foreground node // the number of those RoIs
+	foreground node             // the number of those RoIs
+	evidence   *map[string]node // a pointer, so that == works
+}
+
+// Evidence returns the outputs for [BoxWeights.Record], or nil if the batch has no weights for its boxes.
+func (l Losses) Evidence() map[string]*gorgonia.Node {
+	if l.evidence == nil {
+		return nil
+	}
+	return *l.evidence
 }
 
 const (
@@ -52,39 +61,50 @@ const (
 type tally struct{ sum, count node }
 
 // Losses adds the network and its losses to b, for batches shaped like one that
-// [Batches.Inputs] made.
+// [Batches.Inputs] made. If [BoxWeights.Weigh] has added to it, the terms are weighted.
 func (m *Model) Losses(b *nn.Builder, batch nn.Tensors) Losses {
 	n := m.network(b, batch, true)
 	truth := input(b, batch, boxesInput)
-	objectness, proposalBox := n.anchorLosses(truth, input(b, batch, anchorKeysInput))
+	weights := weightsOf(b, batch)
+	objectness, proposalBox := n.anchorLosses(truth, input(b, batch, anchorKeysInput), weights)
 
-	rois := n.sampleRoIs(truth, input(b, batch, labelsInput), input(b, batch, roiKeysInput))
+	proposals, proposed := n.propose(n.training)
+	labels, keys := input(b, batch, labelsInput), input(b, batch, roiKeysInput)
+	rois := n.sampleRoIs(proposals, proposed, truth, labels, keys)
+	rois.weights = n.weightsAt(weights, rois.boxes, rois.objects, roiHigh)
 	logits, deltas := n.boxHead(rois.boxes)
 	entropy := n.Reshape(n.CrossEntropy(logits, n.Reshape(rois.labels, n.images*n.rois)), n.images, n.rois)
-	class := n.tally(entropy, rois.filled)
+	class := n.tally(n.weighted(n.doubtClasses(weights, entropy, logits, rois), rois.weights), rois.filled)
 	onObjects := n.filled(rois.objects)
-	offset := n.tally(n.boxLoss(n.choose(deltas, rois.labels, n.outputs, 4), rois.boxes, n.Gather(truth, rois.objects), roiWeights), onObjects)
+	offsets := n.boxLoss(n.choose(deltas, rois.labels, n.outputs, 4), rois.boxes, n.Gather(truth, rois.objects), roiWeights)
+	offset := n.tally(n.weighted(offsets, rois.weights), onObjects)
 
 	tallies := []tally{objectness, proposalBox, class, {offset.sum, class.count}}
 	if m.Masks {
 		tallies = append(tallies, n.maskLoss(rois, input(b, batch, masksInput), input(b, batch, hasMaskInput)))
 	}
 	mean := func(values node) node { return n.imageMean(n.tally(n.Reshape(values, n.images, n.rois), onObjects)) }
-	return Losses{
+	losses := Losses{
 		Batch: n.terms(tallies, n.batchShare), Image: n.terms(tallies, n.imageMean),
 		Missed: mean(n.Slice(n.Softmax(logits), 1, 0, 1)), Confused: mean(n.confused(logits, rois.labels)), foreground: offset.count,
 	}
+	if weights != nil {
+		losses.evidence = new(n.probe(proposals, proposed, truth, labels, keys))
+	}
+	return losses
 }
 
-func (n *network) anchorLosses(truth, keys node) (objectness, box tally) {
+func (n *network) anchorLosses(truth, keys node, boxes *boxWeights) (objectness, box tally) {
 	matches := n.Match(n.Broadcast(n.anchors, n.images, n.grid.anchors(), 4), truth, anchorLow, anchorHigh, true)
 	sampled := n.sample(matches, keys, sampledAnchors, sampledAnchors/2)
 	objects := n.pick(matches, sampled, -1)
 	onObjects, outputs := n.filled(objects), n.scoreAnchors(sampled)
+	anchors := n.lookUp(n.anchors, sampled)
+	weights := n.weightsAt(boxes, anchors, objects, anchorLow)
 
-	objectness = n.tally(n.BinaryCrossEntropy(n.column(outputs, 0), onObjects), n.filled(sampled))
-	offsets := n.boxLoss(n.Slice(outputs, 2, 1, anchorOutputs), n.lookUp(n.anchors, sampled), n.Gather(truth, objects), anchorWeights)
-	return objectness, tally{n.tally(offsets, onObjects).sum, objectness.count}
+	objectness = n.tally(n.weighted(n.BinaryCrossEntropy(n.column(outputs, 0), onObjects), weights), n.filled(sampled))
+	offsets := n.boxLoss(n.Slice(outputs, 2, 1, anchorOutputs), anchors, n.Gather(truth, objects), anchorWeights)
+	return objectness, tally{n.tally(n.weighted(offsets, weights), onObjects).sum, objectness.count}
 }
 
 // regions are the RoIs that the heads learn from. Those on objects come first,
@@ -94,18 +114,18 @@ type regions struct {
 	filled  node
 	objects node // the slot of the true box, or −1
 	labels  node // 0 for the background
+	weights node // nil if all are 1
 }
 
 // sampleRoIs draws from the proposals and, so that the heads can learn before
 // any proposal is good, from the true boxes themselves.
-func (n *network) sampleRoIs(truth, labels, keys node) regions {
-	proposals, proposed := n.propose(n.training)
+func (n *network) sampleRoIs(proposals, proposed, truth, labels, keys node) regions {
 	boxes := n.Concat(1, proposals, truth)
 	keys = n.keep(n.Concat(1, proposed, labels), keys, noScore)
 	matches := n.Match(boxes, truth, roiHigh, roiHigh, false)
 	sampled := n.sample(matches, keys, n.rois, n.rois/4)
 	objects := n.pick(matches, sampled, -1)
-	return regions{n.Gather(boxes, sampled), n.filled(sampled), objects, n.Gather(labels, objects)}
+	return regions{boxes: n.Gather(boxes, sampled), filled: n.filled(sampled), objects: objects, labels: n.Gather(labels, objects)}
 }
 
 // boxLoss returns (N, K): how far deltas are from those that take boxes to the truth.
@@ -123,18 +143,25 @@ func (n *network) maskLoss(rois regions, planes, hasMask node) tally {
 	logits := n.maskHead(boxes, n.Slice(rois.labels, 1, 0, count))
 	targets := n.Reshape(n.CropMasks(planes, boxes, objects, maskSide), n.images, count, maskSide*maskSide)
 	entropy := n.Scale(n.Sum(n.BinaryCrossEntropy(logits, targets), 2), 1.0/(maskSide*maskSide))
+	if rois.weights != nil {
+		entropy = n.Multiply(entropy, n.Slice(rois.weights, 1, 0, count))
+	}
 	return n.tally(entropy, counted)
 }
 
 // confused returns, for each RoI, whether another class of objects beats its label.
 func (n *network) confused(logits, labels node) node {
-	labels = n.Reshape(labels, n.images*n.rois)
 	if n.outputs == 2 {
-		return n.like(labels, 0)
+		return n.Fill(0, n.images*n.rois)
 	}
-	logits = n.Slice(logits, 1, 1, n.outputs)
-	labels = n.ReLU(n.Add(labels, n.like(labels, -1))) // the background's are not counted, but must be in range
-	return n.above(n.Hinge(logits, labels), 1)
+	return n.above(n.Hinge(n.amongObjects(logits, labels)), 1)
+}
+
+// amongObjects returns the RoIs' logits and labels without the background. Its own RoIs
+// get the first class, to be in range, and must not be counted.
+func (n *network) amongObjects(logits, labels node) (node, node) {
+	labels = n.Reshape(labels, n.images*n.rois)
+	return n.Slice(logits, 1, 1, n.outputs), n.ReLU(n.Add(labels, n.like(labels, -1)))
 }
 
 // tally adds up each image's values (N, K) where counted is 1.

@@ -41,13 +41,15 @@ type network struct {
 	// The proposal network is a 3×3 convolution and then a 1×1, whose outputs
 	// are anchorOutputs for each aspect.
 	rpnWeight, rpnBias, scorerWeight, scorerBias node
+
+	dense map[string][2]node // the weights and biases of the box head, which may be applied twice
 }
 
 func (m *Model) network(b *nn.Builder, batch nn.Tensors, training bool) *network {
 	if err := m.Validate(); err != nil {
 		b.Fail(err)
 	}
-	n := &network{lists: lists{b}, design: m.design(), outputs: m.Classes + 1, sizes: input(b, batch, sizesInput)}
+	n := &network{lists: lists{b}, design: m.design(), outputs: m.Classes + 1, sizes: input(b, batch, sizesInput), dense: map[string][2]node{}}
 	images := input(b, batch, imagesInput)
 	n.images, n.grid = layers.Dim(images, 0), m.grid(layers.Dim(images, 2), layers.Dim(images, 1))
 	n.anchors = n.table(n.grid.anchorBoxes())
@@ -137,9 +139,21 @@ func (n *network) boxHead(rois node) (logits, deltas node) {
 	x := n.RoIAlign(n.features, rois, n.grid.pyramid(), boxPatch)
 	// PyTorch's weight takes a patch channel by channel.
 	x = n.Transpose(n.Reshape(x, layers.Dim(x, 0), boxPatch*boxPatch, n.channels), 0, 2, 1)
-	x = n.ReLU(n.Linear("roi_heads.box_head.fc6", x, n.hidden))
-	x = n.ReLU(n.Linear("roi_heads.box_head.fc7", x, n.hidden))
-	return n.Linear("roi_heads.box_predictor.cls_score", x, n.outputs), n.Linear("roi_heads.box_predictor.bbox_pred", x, 4*n.outputs)
+	x = n.ReLU(n.linear("roi_heads.box_head.fc6", x, n.hidden))
+	x = n.ReLU(n.linear("roi_heads.box_head.fc7", x, n.hidden))
+	return n.linear("roi_heads.box_predictor.cls_score", x, n.outputs), n.linear("roi_heads.box_predictor.bbox_pred", x, 4*n.outputs)
+}
+
+// linear is [nn.Builder.Linear], but makes a layer's parameters only once.
+func (n *network) linear(name string, x node, outputs int) node {
+	if layer, ok := n.dense[name]; ok {
+		return n.Affine(x, layer[0], layer[1])
+	}
+	y := n.Linear(name, x, outputs)
+	if params := n.Params(); y != nil {
+		n.dense[name] = [2]node(params[len(params)-2:])
+	}
+	return y
 }
 
 // maskHead returns the logits (N, R, maskSide²) of each RoI's mask, taking it

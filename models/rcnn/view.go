@@ -14,6 +14,7 @@ type view struct {
 	*picture
 	x, y    pixels.Span
 	objects []dataset.Object // with their boxes in the view's coordinates
+	indexes []int            // of those among the example's
 }
 
 // view returns the whole picture at the model's size.
@@ -24,7 +25,7 @@ func (m *Model) view(p *picture) view {
 
 func (m *Model) trainingView(p *picture, example *dataset.Example, rng *rand.Rand) (view, error) {
 	v := m.view(p)
-	for _, object := range example.Objects {
+	for index, object := range example.Objects {
 		if object.Class < 0 || object.Class >= m.Classes {
 			return v, fmt.Errorf("image %s has an object of class %d, but the model has %d classes", example.ID, object.Class+1, m.Classes)
 		}
@@ -32,7 +33,7 @@ func (m *Model) trainingView(p *picture, example *dataset.Example, rng *rand.Ran
 		object.Box = dataset.Corners(max(box.X, 0), max(box.Y, 0), min(box.MaxX(), float64(p.width)), min(box.MaxY(), float64(p.height)))
 		// The margin keeps a box from vanishing when it is rounded to float32.
 		if least := 1e-5 * float64(max(p.width, p.height)); !object.Ignored() && object.Box.W > least && object.Box.H > least {
-			v.objects = append(v.objects, object)
+			v.objects, v.indexes = append(v.objects, object), append(v.indexes, index)
 		}
 	}
 	v.x.Flip = !m.NoFlip && rng.IntN(2) == 1

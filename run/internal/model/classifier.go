@@ -19,14 +19,15 @@ import (
 	"github.com/go-spl/spl/train"
 )
 
-// The paces that only a classifier has. Noise is its default.
+// The paces that only one kind of model has. Noise is a classifier's default, and Boxes a detector's.
 const (
 	Noise = "noise"
 	Pairs = "pairs"
+	Boxes = "boxes"
 )
 
 // Rules lists them.
-var Rules = []string{Noise, Pairs}
+var Rules = []string{Noise, Pairs, Boxes}
 
 // classifier is what the adapters of classifiers share.
 type classifier struct {
@@ -43,7 +44,10 @@ type classifier struct {
 	verdict           *online.Verdict
 }
 
-func (o Options) oneSize(model string) error {
+func (o Options) forClassifier(model string) error {
+	if o.Pace == Boxes {
+		return fmt.Errorf("the pace %s is for detectors, not %s", o.Pace, model)
+	}
 	if o.MaxSize != 0 {
 		return fmt.Errorf("max-size does nothing with the model %s, whose images all have one size", model)
 	}

@@ -34,20 +34,22 @@ type detector struct {
 	job       Job
 	predictor *rcnn.Predictor
 	judge     online.Spread
+	boxes     *rcnn.BoxWeights // nil if only images are weighed
+	confirmed []int            // the images with a box that a reviewer has checked
 }
 
 // termNames are those of what a detector reports of each image, as [online.Detector] has them.
 var termNames = []string{"objectness", "proposal", "class", "box", "mask", "missed", "confused"}
 
 func (d *detector) Traits() Traits {
-	return Traits{Needs: d.needs, Exports: true, Files: []string{weightsFile, suspectsFile, detectionsFile, foundFile}}
+	return Traits{Needs: d.needs, Pace: Boxes, Exports: true, Files: []string{weightsFile, boxesFile, suspectsFile, detectionsFile, foundFile}}
 }
 
 // Resolve gives the 12 passes that are usual on COCO, and torchvision's rate for the batch.
 func (d *detector) Resolve(o Options) (Options, error) {
 	o.Batch, o.Clip = cmp.Or(o.Batch, 4), cmp.Or(o.Clip, new(10.0))
 	o.Steps = cmp.Or(o.Steps, min(max(1000, 12*o.Samples/max(1, o.Batch)), MaxSteps))
-	if o.Batch = min(o.Batch, o.Samples); slices.Contains(Rules, o.Pace) {
+	if o.Batch = min(o.Batch, o.Samples); o.Pace == Noise || o.Pace == Pairs {
 		return o, fmt.Errorf("the pace %s is for classifiers, not %s", o.Pace, d.needs.Model)
 	}
 	if o.Folds != 0 {
@@ -100,12 +102,15 @@ func (d *detector) Prepare(_ context.Context, job Job) (ready Prepared, err erro
 	// A predictor copies the model, which pretrained weights have changed by now.
 	d.model, d.job, d.predictor = m, job, m.Predictor(job.Engine)
 	ready.Stored.Detector, ready.Known = m, job.Training.Known()
-	return ready, m.Validate()
+	if job.Pace == Boxes {
+		err = d.weighBoxes()
+	}
+	return ready, cmp.Or(err, m.Validate())
 }
 
 func (d *detector) Problem(loop *train.Settings) train.Problem {
-	loop.FinalPass = true
-	return train.Problem{
+	loop.FinalPass, loop.Confirmed = true, append(loop.Confirmed, d.confirmed...)
+	problem := train.Problem{
 		Samples: d.job.Training.Len(),
 		Batch:   d.model.Batches(d.job.Training.Set).Inputs,
 		Build: func(b *nn.Builder, batch nn.Tensors) (train.Losses, error) {
@@ -115,9 +120,13 @@ func (d *detector) Problem(loop *train.Settings) train.Problem {
 					terms[termNames[i]] = term
 				}
 			}
-			return train.Losses{Train: l.Batch.Total}.WithTerms(terms), nil
+			return train.Losses{Train: l.Batch.Total}.WithTerms(terms).WithEvidence(l.Evidence()), nil
 		},
 	}
+	if d.boxes != nil {
+		problem.Parts = d.boxes
+	}
+	return problem
 }
 
 func (d *detector) Score(ctx context.Context, all bool) (Score, error) {
@@ -143,6 +152,9 @@ func (d *detector) Conclude(ctx context.Context, o *Outcome) error {
 	found, err := predictor.Detect(ctx, set)
 	if err := cmp.Or(err, d.explain(o)); err != nil {
 		return err
+	}
+	if d.boxes != nil {
+		o.BoxWeights = d.boxes.Boxes()
 	}
 	o.Findings, err = audit.Detections(set, found)
 	for id, reason := range o.Reasons {
@@ -182,6 +194,11 @@ func (d *detector) Write(_ context.Context, dir string, o *Outcome) error {
 	}
 	if err := writeWeights(dir, set, o, columns...); err != nil {
 		return err
+	}
+	if d.boxes != nil {
+		if err := d.writeBoxes(dir, o.BoxWeights); err != nil {
+			return err
+		}
 	}
 	err := saveSheet(filepath.Join(dir, suspectsFile), suspectsTitle, plots.LargeSheet, suspects(o, picturesShown), func(id int) (plots.Picture, error) {
 		caption := fmt.Sprintf("%s\nweight %.2f, loss %.1f", set.Examples[id].ID, o.Weights[id], o.Losses[id])

@@ -10,6 +10,7 @@ import (
 	"github.com/go-spl/spl/audit"
 	"github.com/go-spl/spl/dataset"
 	"github.com/go-spl/spl/metrics"
+	"github.com/go-spl/spl/mm"
 	"github.com/go-spl/spl/models/mlp"
 	"github.com/go-spl/spl/models/rcnn"
 	"github.com/go-spl/spl/models/resnet"
@@ -83,6 +84,7 @@ type Traits struct {
 // The files that models write.
 const (
 	weightsFile    = "weights.csv"
+	boxesFile      = "boxes.csv"
 	suspectsFile   = "suspects.png"
 	confusionFile  = "confusion.csv"
 	detectionsFile = "detections.json"
@@ -97,9 +99,11 @@ type Job struct {
 	Pretrained *Pretrained // may be nil
 	Earlier    *Stored     // that of the run to resume, or nil
 	// Features are a frozen classifier's, which it computes unless they are there.
-	Features  *Features
-	NewEngine func() (nn.Engine, error)
-	Progress  func(what string, done, total int)
+	Features *Features
+	// BoxWeigher gives the v-step for boxes of the given classes, under the pace Boxes.
+	BoxWeigher func(classes []int) (mm.Weigher, error)
+	NewEngine  func() (nn.Engine, error)
+	Progress   func(what string, done, total int)
 }
 
 // Stored is what is fixed of a network before training, as a checkpoint has it.
@@ -141,6 +145,7 @@ type Outcome struct {
 
 	// The rest is what Conclude may add.
 	Reasons    []string // why each image is flagged
+	BoxWeights []rcnn.WeightedBox
 	Findings   []audit.Finding
 	WrongShare *float64
 }

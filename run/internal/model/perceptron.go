@@ -34,7 +34,7 @@ func (*perceptron) Resolve(o Options) (Options, error) {
 	case o.Pretrained:
 		return o, errors.New("pretrained weights are for the models resnet, faster-rcnn and mask-rcnn")
 	}
-	return o, o.oneSize("mlp")
+	return o, o.forClassifier("mlp")
 }
 
 func (p *perceptron) Prepare(ctx context.Context, job Job) (ready Prepared, err error) {

@@ -27,7 +27,7 @@ func (*residual) Resolve(o Options) (Options, error) {
 		sgdRate, adamRate = 0.01, 0.0002
 	}
 	o, err := o.convolutional("resnet", sgdRate, adamRate)
-	return o, cmp.Or(err, o.oneSize("resnet"))
+	return o, cmp.Or(err, o.forClassifier("resnet"))
 }
 
 func (r *residual) Prepare(ctx context.Context, job Job) (ready Prepared, err error) {
