@@ -12,6 +12,7 @@ import (
 	"github.com/go-spl/spl/dataset"
 	"github.com/go-spl/spl/dataset/scenes"
 	"github.com/go-spl/spl/dataset/splits"
+	"github.com/go-spl/spl/metrics"
 	"github.com/go-spl/spl/regularizer"
 	"github.com/go-spl/spl/run"
 )
@@ -21,13 +22,20 @@ const (
 	cleanAnnotations   = "clean"
 	swappedAnnotations = "swapped"
 	rotatedAnnotations = "wrong classes"
+	// These spoil single boxes.
+	relabelledBoxes = "relabelled boxes"
+	shiftedBoxes    = "shifted boxes"
+	missingBoxes    = "missing boxes"
+	mixedBoxes      = "mixed boxes"
 
-	unweighted, weighted = "plain", "self-paced"
+	unweighted, wholeImages, weighted = "plain", "whole images", "self-paced"
 
 	// studyScenes are few enough to be memorized, which is when wrong annotations hurt.
-	studyScenes    = 150
-	corruptedShare = 0.3
+	studyScenes                 = 150
+	corruptedShare, faultyShare = 0.3, 0.2 // of the images, and of the boxes
 )
+
+var boxFaults = []string{relabelledBoxes, shiftedBoxes, missingBoxes, mixedBoxes}
 
 // badAnnotations trains a tiny Faster R-CNN on corrupted annotations. The runs are
 // never told how many are corrupted.
@@ -44,19 +52,22 @@ func badAnnotations(ctx context.Context, settings Settings) (_ *Report, err erro
 		}
 	}
 	c := comparison{
-		name: "bad-annotations", cases: []string{cleanAnnotations, swappedAnnotations, rotatedAnnotations},
-		methods: []string{unweighted, weighted}, baseline: unweighted, repeats: 3,
+		name: "bad-annotations", cases: append([]string{cleanAnnotations, swappedAnnotations, rotatedAnnotations}, boxFaults...),
+		methods: []string{unweighted, wholeImages, weighted}, baseline: unweighted, repeats: 3,
 		measures: []measure{
 			{name: "AP50"}, {name: "AP"}, {name: "precision"}, {name: "recall"}, {name: "share flagged", unplotted: true},
+			{name: "share of boxes flagged", unplotted: true},
 			{name: "objects in a flagged image", unplotted: true}, {name: "objects in a kept image", unplotted: true},
 		},
-		traces: []trace{{"AP50", "step"}}, contrasts: []contrast{{measure{name: "AP50"}, weighted, []string{unweighted}}},
+		traces: []trace{{"AP50", "step"}}, contrasts: []contrast{{measure{name: "AP"}, weighted, []string{unweighted, wholeImages}}},
 		try: func(ctx context.Context, t trial) (outcome, error) { return tryAnnotations(ctx, t, given, shared) },
 	}
 	if settings.Data != "" && len(given.Training.Classes) < 2 {
-		c.cases = c.cases[:2]
+		c.cases = []string{cleanAnnotations, swappedAnnotations, shiftedBoxes, missingBoxes}
 	}
-	return c.study(ctx, settings, fmt.Sprintf("A tiny Faster R-CNN, trained for %d steps with %.0f%% of the images corrupted.", shared.Steps, 100*corruptedShare))
+	return c.study(ctx, settings, fmt.Sprintf(
+		"A tiny Faster R-CNN, trained for %d steps with %.0f%% of the images or %.0f%% of the boxes corrupted. AP is COCO's, at IoU 0.5 to 0.95.",
+		shared.Steps, 100*corruptedShare, 100*faultyShare))
 }
 
 func tryAnnotations(ctx context.Context, t trial, data splits.Pair, settings run.Settings) (outcome, error) {
@@ -67,11 +78,18 @@ func tryAnnotations(ctx context.Context, t trial, data splits.Pair, settings run
 		}
 		data.Training, data.HeldOut = training.Set, heldOut.Set
 	}
-	set, corrupted := corruptAnnotations(data.Training, t.Case, corruptedShare, rand.New(rand.NewPCG(t.Seed, 0)))
+	corrupt, share := corruptAnnotations, corruptedShare
+	if slices.Contains(boxFaults, t.Case) {
+		corrupt, share = corruptBoxes, faultyShare
+	}
+	set, corrupted := corrupt(data.Training, t.Case, share, rand.New(rand.NewPCG(t.Seed, 0)))
 	settings.Set, settings.HeldOutSet = set, data.HeldOut
 	settings.Seed, settings.Out, settings.Resume = t.Seed, t.dir, t.dir != ""
-	if t.Method == unweighted {
+	switch t.Method {
+	case unweighted:
 		settings.Regularizer = "none"
+	case wholeImages:
+		settings.Pace = "cutoff"
 	}
 	result, err := run.Train(ctx, settings)
 	if err != nil {
@@ -81,10 +99,17 @@ func tryAnnotations(ctx context.Context, t trial, data splits.Pair, settings run
 		return outcome{}, fmt.Errorf("the held-out images of %s have no objects", data.HeldOut.Source)
 	}
 	numbers := map[string]float64{}
-	if t.Method == weighted {
+	if t.Method != unweighted {
 		numbers = flagNumbers(set, result.Weights, corrupted)
 	}
-	numbers["AP50"], numbers["AP"] = *result.AP50, *result.AP
+	if t.Method == weighted {
+		numbers["share of boxes flagged"] = flaggedBoxes(result)
+	}
+	strict, err := metrics.Evaluate(ctx, data.HeldOut, result.Detections, metrics.Settings{Protocol: metrics.COCO})
+	if err != nil {
+		return outcome{}, err
+	}
+	numbers["AP50"], numbers["AP"] = *result.AP50, strict.AP
 	return outcome{numbers, apCurve(result)}, nil
 }
 
@@ -108,6 +133,59 @@ func corruptAnnotations(clean *dataset.Set, fault string, share float64, rng *ra
 		}
 	}
 	return &set, corrupted
+}
+
+// corruptBoxes is corruptAnnotations for a share of the boxes. Each gets another class at
+// random, is moved sideways by half its width, or is removed.
+func corruptBoxes(clean *dataset.Set, fault string, share float64, rng *rand.Rand) (*dataset.Set, []bool) {
+	set, corrupted := *clean, make([]bool, clean.Len())
+	set.Examples = slices.Clone(clean.Examples)
+	var boxes [][2]int
+	for id := range set.Examples {
+		e := &set.Examples[id]
+		e.Objects = slices.Clone(e.Objects)
+		for j := range e.Objects {
+			boxes = append(boxes, [2]int{id, j})
+		}
+	}
+	for k, chosen := range rng.Perm(len(boxes))[:int(share*float64(len(boxes))+0.5)] {
+		id, kind := boxes[chosen][0], fault
+		o := &set.Examples[id].Objects[boxes[chosen][1]]
+		if fault == mixedBoxes {
+			kind = boxFaults[k%3]
+		}
+		switch corrupted[id] = true; kind {
+		case relabelledBoxes:
+			o.Class = (o.Class + 1 + rng.IntN(len(set.Classes)-1)) % len(set.Classes)
+		case shiftedBoxes:
+			by := o.Box.W / 2
+			if o.Box.X >= by && (o.Box.MaxX()+by > float64(set.Examples[id].Width) || rng.IntN(2) == 0) {
+				by = -by
+			}
+			o.Box.X, o.Mask = o.Box.X+by, nil
+		default:
+			o.Class = -1
+		}
+	}
+	for id := range set.Examples {
+		e := &set.Examples[id]
+		e.Objects = slices.DeleteFunc(e.Objects, func(o dataset.Object) bool { return o.Class < 0 })
+	}
+	return &set, corrupted
+}
+
+// flaggedBoxes returns the share of the annotations that have lost either of their weights.
+func flaggedBoxes(result *run.Result) float64 {
+	var flagged, all float64
+	for _, box := range result.BoxWeights {
+		if box.Object < 0 {
+			continue
+		}
+		if all++; min(box.Weight, box.ClassWeight) < regularizer.Admitted {
+			flagged++
+		}
+	}
+	return flagged / all
 }
 
 // boxesFor returns another image's objects, stretched to this one's size and without masks.

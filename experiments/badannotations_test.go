@@ -27,6 +27,30 @@ func TestCorruptedAnnotationsAreJustThoseMarked(t *testing.T) {
 	}
 }
 
+func TestAShareOfTheBoxesIsCorrupted(t *testing.T) {
+	clean, _, err := scenes.Generate(scenes.Settings{Train: 30, Val: 1, MaxObjects: 1})
+	require.NoError(t, err)
+	for fault, want := range map[string][3]int{relabelledBoxes: {6, 0, 0}, shiftedBoxes: {0, 6, 0}, missingBoxes: {0, 0, 6}, mixedBoxes: {2, 2, 2}} {
+		set, corrupted := corruptBoxes(clean.Set, fault, 0.2, rand.New(rand.NewPCG(1, 0)))
+		var got [3]int
+		for id, e := range set.Examples {
+			require.Equal(t, clean.Truth[id], clean.Set.Examples[id].Objects, "the set given is left alone")
+			before := got
+			switch was := clean.Truth[id][0]; {
+			case len(e.Objects) == 0:
+				got[2]++
+			case e.Objects[0].Class != was.Class:
+				got[0]++
+			case e.Objects[0].Box != was.Box:
+				require.InDelta(t, 1./3, was.Box.IoU(e.Objects[0].Box), 1e-9)
+				got[1]++
+			}
+			require.Equal(t, got != before, corrupted[id])
+		}
+		require.Equal(t, want, got, fault)
+	}
+}
+
 func TestFlagNumbers(t *testing.T) {
 	clean, _, err := scenes.Generate(scenes.Settings{Train: 5, Val: 1, MaxObjects: 1})
 	require.NoError(t, err)
@@ -35,7 +59,7 @@ func TestFlagNumbers(t *testing.T) {
 	}, flagNumbers(clean.Set, []float64{0, 0.4, 0, 0.5, 1}, []bool{true, false, false, true, false}))
 }
 
-func TestBadAnnotationsReportsBothMethods(t *testing.T) {
+func TestBadAnnotationsReportsEveryMethod(t *testing.T) {
 	dir := t.TempDir()
 	training, heldOut, err := scenes.Generate(scenes.Settings{Train: 8, Val: 2, Size: 48})
 	require.NoError(t, err)
@@ -45,4 +69,5 @@ func TestBadAnnotationsReportsBothMethods(t *testing.T) {
 	require.NoError(t, err)
 	require.Contains(t, report.Metrics, "swapped_plain_ap50")
 	require.Contains(t, report.Metrics, "swapped_self_paced_recall")
+	require.Contains(t, report.Metrics, "swapped_whole_images_ap")
 }

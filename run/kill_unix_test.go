@@ -40,14 +40,17 @@ func kill(t *testing.T, settings Settings, step int) {
 func TestKilledDetectorResumesToTheSameBytes(t *testing.T) {
 	if data := os.Getenv(dataVariable); data != "" {
 		settings := everyPart(data, os.Getenv(outVariable))
+		settings.Share = 0
 		settings.Progress = func(done, _ int) { fmt.Println(done) }
 		_, err := Train(t.Context(), settings)
 		t.Fatal("the run was to be killed before its end:", err)
 	}
 	settings := everyPart(sceneFolder(t, scenes.Settings{}), t.TempDir())
+	settings.Share = 0 // so that boxes are weighed too
 	_, err := Train(t.Context(), settings)
 	require.NoError(t, err)
 	want := files(t, settings.Out)
+	require.Contains(t, want, "boxes.csv")
 
 	settings.Out = t.TempDir()
 	kill(t, settings, 1)  // before any checkpoint

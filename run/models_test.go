@@ -197,7 +197,7 @@ func TestEveryKindOfImageTrains(t *testing.T) {
 		set.Examples = append(set.Examples, dataset.Example{ID: strconv.Itoa(i), Objects: one, Load: func() (image.Image, error) { return picture, nil }})
 	}
 	set.Examples[5].Objects, set.Examples[6].Objects = nil, crowd
-	result, err := Train(t.Context(), Settings{Set: set, HeldOutSet: set, Recipe: Recipe{Model: "faster-rcnn", Steps: 7, Batch: 1, Validations: 1}})
+	result, err := Train(t.Context(), Settings{Set: set, HeldOutSet: set, Recipe: Recipe{Model: "faster-rcnn", Steps: 7, Batch: 1, Regularizer: "exp", Validations: 1}})
 	require.NoError(t, err)
 	require.Equal(t, slices.Repeat([]int{1}, 7), result.Draws)
 	require.Equal(t, []int{5, 300}, result.Objects)

@@ -120,7 +120,7 @@ type Result struct {
 	// The rest is a detector's.
 
 	// Terms has the training images' losses under the final model, by the names of
-	// their columns in weights.csv.
+	// their columns in weights.csv. They leave out what the weights of boxes do.
 	Terms map[string][]float64
 	// Reasons says of each training image why it is flagged, or is empty if it is not:
 	// "empty boxes", "wrong classes", "wrong masks", "poor fit", as when objects are

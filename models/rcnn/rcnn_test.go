@@ -74,7 +74,7 @@ func trainer(t *testing.T, engine nn.Engine, m *Model, batch nn.Tensors) nn.Prog
 	l := m.Losses(b, batch)
 	outputs := map[string]node{
 		"total": l.Batch.Total, "own": l.Image.Total, "box": l.Image.Box, "foreground": l.foreground,
-		"confused": l.Confused, "missed": l.Missed,
+		"confused": l.Confused, "missed": l.Missed, "objectness": l.Image.Objectness, "class": l.Image.Class,
 	}
 	if m.Masks {
 		outputs["mask"] = l.Image.Mask

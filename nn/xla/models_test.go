@@ -54,6 +54,11 @@ func detectorStep(t *testing.T, masks bool) (nn.Step, nn.Tensors) {
 	require.NoError(t, err)
 	batch := nn.Tensors{"weights": vector(1, 0.4)}
 	require.NoError(t, model.Batches(split.Set).Inputs(batch, []int{0, 1}, rand.New(rand.NewPCG(1, 1))))
+	weights, err := rcnn.NewBoxWeights(split.Set, nil)
+	require.NoError(t, err)
+	require.NoError(t, weights.Weigh(batch, []int{0, 1}))
+	batch["box_weights"].Data[0], batch["class_weights"].Data[0], batch["place_weights"].Data[0] = 0.5, 0.3, 0.2
+	copy(batch["places"].Data, []float32{20, 20, 44, 44})
 
 	b := newBuilder()
 	losses := model.Losses(b, batch)
@@ -61,6 +66,7 @@ func detectorStep(t *testing.T, masks bool) (nn.Step, nn.Tensors) {
 		"objectness": losses.Image.Objectness, "proposal box": losses.Image.Proposal,
 		"class": losses.Image.Class, "box": losses.Image.Box, "missed": losses.Missed,
 	}
+	maps.Copy(terms, losses.Evidence())
 	if masks {
 		terms["mask"] = losses.Image.Mask
 	}
