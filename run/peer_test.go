@@ -99,7 +99,7 @@ func TestPyTorchLoadsWhatARunExports(t *testing.T) {
 	const pretrained = "timm/resnet18.a1_in1k"
 	for name, settings := range map[string]Settings{
 		"tiny":     {Set: set, Recipe: Recipe{Model: "resnet", Steps: 3}},
-		"frozen":   {Set: set, Pretrained: pretrained, Recipe: Recipe{Freeze: true, Steps: 2, Rate: 0.001}},
+		"frozen":   {Set: set, Pretrained: pretrained, Recipe: Recipe{Freeze: true, Size: 64, Steps: 2, Rate: 0.001}}, // PIL would round enlarged pixels
 		"detector": {Set: boxes.Set, Pretrained: pretrained, Recipe: Recipe{Model: "faster-rcnn", Freeze: true, Steps: 1, Batch: 1, MaxSize: 64, Regularizer: none}},
 	} {
 		settings.Out = t.TempDir()

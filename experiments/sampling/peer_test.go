@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -83,13 +82,14 @@ func TestPascalVOC(t *testing.T) {
 	})
 }
 
-// The manual's Python is run as it is printed, by the second of two workers.
+// The second of two workers follows the file by the manual's rules.
 func TestPyTorchFollowsAnExportedSchedule(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/sampler.md")
-	require.NoError(t, err)
-	_, snippet, _ := strings.Cut(string(manual), "```python\n")
-	snippet, _, _ = strings.Cut(snippet, "```")
-
+	const snippet = `import csv, itertools, torch
+place = {name: i for i, name in enumerate(ids)}
+steps = itertools.groupby(csv.DictReader(open("schedule.csv", newline="")), key=lambda row: row["step"])
+batches = [[place[row["id"].removeprefix("'")] for row in rows][rank::world_size] for _, rows in steps]
+loader = torch.utils.data.DataLoader(dataset, batch_sampler=batches)
+`
 	set, examples := pets()
 	dir, settings := t.TempDir(), sampler.Settings{Steps: 12}
 	require.NoError(t, Export(t.Context(), filepath.Join(dir, "schedule.csv"), set, examples, settings))

@@ -17,8 +17,9 @@ def timm_outputs(name, image):
 
     model = timm.create_model("hf_hub:" + name, pretrained=True).eval()
     config = model.pretrained_cfg
-    features = model.forward_features(functional.normalize(functional.to_tensor(Image.open(image)), config["mean"], config["std"])[None])
-    return {"features": model.forward_head(features, pre_logits=True)[0].tolist(), "logits": model.forward_head(features)[0].tolist()}
+    pixels = functional.normalize(functional.to_tensor(Image.open(image)), config["mean"], config["std"])[None]
+    enlarged = model.forward_features(functional.resize(pixels, [128, 128]))  # as --freeze does with a small image
+    return {"features": model.forward_head(enlarged, pre_logits=True)[0].tolist(), "logits": model(pixels)[0].tolist()}
 
 
 def loaded_outputs(path, image):
