@@ -90,6 +90,7 @@ def test_a_forked_worker_cannot_disturb_the_child():
 
 
 def test_a_call_after_ctrl_c_gets_its_own_reply():
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job starts with it ignored
     program = Program()
     os.kill(program._child.pid, signal.SIGSTOP)
     threading.Timer(0.5, signal.pthread_kill, (threading.get_ident(), signal.SIGINT)).start()
