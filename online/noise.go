@@ -33,6 +33,11 @@ import (
 // then never be learned. Two bounds prevent that. p(k)ᵃ is scaled up until the class has
 // a/odds times as many samples as its label, which is as many while the network is
 // learning. And no label's mean weight falls under three quarters of the overall mean.
+//
+// If some labels are much rarer than others, two more things matter. The mistakes in the
+// common classes can be most of a rare label's samples, so the bounds leave those out. And
+// a sampler that favours a label raises the network's p for it in proportion, so p(k) is
+// first divided by the mean number of visits to the samples labelled k.
 type Noise struct {
 	// Classes is their number.
 	Classes int
@@ -47,6 +52,10 @@ const (
 	firstShare, iterations = 0.4, 20
 	// All but the last rounds only bring T near, for which so many samples are enough.
 	fullIterations, enoughSamples, enoughOfALabel = 2, 5000, 100
+
+	// Labels are unbalanced if one has over so many times the samples of another. However
+	// rare a label is, the bounds hold for leastOwn of its samples.
+	mostImbalance, leastOwn = 3, 0.1
 
 	leastProbability = 1e-12
 )
@@ -115,7 +124,44 @@ func (s *State) noiseModel(classes int, pick func(*history) *belief) *noiseModel
 			m.add(id, s.Labels[id], pick(h))
 		}
 	}
+	if m.unbalanced() {
+		m.undoSampling(s)
+	}
 	return m
+}
+
+func (m *noiseModel) unbalanced() bool {
+	least, most := math.Inf(1), 0.0
+	for _, k := range m.classes {
+		if k.labelled > 0 {
+			least, most = min(least, k.labelled), max(most, k.labelled)
+		}
+	}
+	return most > mostImbalance*least
+}
+
+// undoSampling gives the probabilities the classes' shares in the data for their prior,
+// in place of those in the batches. This is known as logit adjustment.
+func (m *noiseModel) undoSampling(s *State) {
+	visits, mean := make([]float64, len(m.classes)), 0.0
+	for id := range s.Evidence {
+		n := float64(s.Evidence[id].Visits)
+		if n > 0 {
+			visits[s.Labels[id]], mean = visits[s.Labels[id]]+n, mean+n/float64(len(m.samples))
+		}
+	}
+	shifts := make([]float32, len(m.places))
+	for key, place := range m.places {
+		if k := key[0]; visits[k] > 0 {
+			shifts[place] = float32(math.Log(visits[k] / m.classes[k].labelled / mean))
+		}
+	}
+	for i := range m.samples {
+		c := &m.samples[i]
+		for j, place := range c.pairs[:c.count] {
+			c.logProbability[j] -= shifts[place]
+		}
+	}
 }
 
 func (m *noiseModel) add(id, label int, b *belief) {
@@ -229,12 +275,24 @@ func (m *noiseModel) expect(samples []candidates) {
 		wrong += times * (1 - posterior[0])
 	}
 	m.share = (wrong + 1) / float64(len(m.samples)+2) // never 0 or 1
+	unbalanced := m.unbalanced()
 	for k := range m.classes {
 		if k := &m.classes[k]; k.labelled > 0 {
-			k.boost = max(1, k.boost*k.least*k.labelled/k.size)
-			k.credit = max(1, k.credit*leastWeight*(1-m.share)*k.labelled/k.right)
+			own := k.labelled
+			if unbalanced {
+				own = m.sizeUnderEvenNoise(k.labelled)
+			}
+			k.boost = max(1, k.boost*k.least*own/k.size)
+			k.credit = max(1, k.credit*leastWeight*(1-m.share)*own/k.right)
 		}
 	}
+}
+
+// sizeUnderEvenNoise returns the size of a class whose label has so many samples, if wrong
+// labels fall evenly on the other classes. It is at most that many.
+func (m *noiseModel) sizeUnderEvenNoise(labelled float64) float64 {
+	strays := m.share * (float64(len(m.samples)) - labelled) / float64(len(m.classes)-1)
+	return min(labelled, max(leastOwn*labelled, (labelled-strays)/(1-m.share)))
 }
 
 // posterior returns the probability of each of a sample's candidates, given its label.

@@ -189,6 +189,51 @@ func TestAClassThatIsNotYetLearnedKeepsWeight(t *testing.T) {
 	require.Greater(t, kept, 0.7)
 }
 
+// longTail has classes of 2000, 600, 200, 60 and 20 samples.
+func longTail(share float64) *world {
+	w := newWorld(10000, 5, 5, flipped(share, 5))
+	tail := &world{classes: w.classes, rng: w.rng}
+	for id, class := range w.truth {
+		if id/5 < []int{2000, 600, 200, 60, 20}[class] {
+			tail.ids, tail.truth, tail.labels = append(tail.ids, len(tail.ids)), append(tail.truth, class), append(tail.labels, w.labels[id])
+			tail.logits = append(tail.logits, w.logits[5*id:][:5]...)
+		}
+	}
+	return tail
+}
+
+func TestMostOfARareLabelMayBeWrong(t *testing.T) {
+	w := longTail(0.2)
+	var right, wrong []float64
+	for id, v := range w.visit(t, w.table(t), 4, 0).State().Weights {
+		if w.labels[id] == 4 && w.truth[id] == 4 {
+			right = append(right, v)
+		} else if w.labels[id] == 4 {
+			wrong = append(wrong, v)
+		}
+	}
+	require.Greater(t, len(wrong), 5*len(right))
+	require.Greater(t, stat.Mean(right, nil), 0.9)
+	require.Less(t, stat.Mean(wrong, nil), 0.1)
+}
+
+// A network that sees a label 20 times as often gives it 20 times the odds.
+func TestASamplersFavourIsUndone(t *testing.T) {
+	const favour = 20
+	w := longTail(0.2)
+	want := w.visit(t, w.table(t), 4, 0).State().Weights
+	drawn := &world{classes: w.classes, rng: w.rng}
+	for id, label := range w.labels {
+		row := slices.Clone(w.logits[5*id:][:5])
+		row[4] += float32(math.Log(favour))
+		for i := 0; i == 0 || label == 4 && i < favour; i++ {
+			drawn.ids, drawn.labels, drawn.logits = append(drawn.ids, id), append(drawn.labels, label), append(drawn.logits, row...)
+		}
+	}
+	got := drawn.visit(t, w.table(t), 4, 0).State().Weights
+	require.Less(t, floats.Distance(want, got, 1), 3.0, "over %d weights", len(want))
+}
+
 func TestReviewRecallsWhatTheModelHasSinceMemorized(t *testing.T) {
 	w := newWorld(2000, 10, 6, flipped(0.2, 10))
 	table := w.visit(t, newTable(t, 2000, Settings{WarmUp: math.MaxInt}), 20, 0.3)
