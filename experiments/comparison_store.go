@@ -71,6 +71,16 @@ func openTrialStore(ctx context.Context, c comparison, settings Settings) (trial
 	return trialStore{filepath.Join(settings.Out, trialsFolder, fmt.Sprintf("%s-%.6x", c.name, digest.Sum(nil)))}, nil
 }
 
+// digestPretrained tells starting weights by their content or, if they are no file, by a repository's name.
+func digestPretrained(ctx context.Context, name string) (string, error) {
+	if _, err := os.Stat(name); err != nil {
+		return name, nil //nolint:nilerr // a run reports a name that is neither
+	}
+	digest := sha256.New()
+	err := digestFiles(ctx, digest, name, map[string]bool{})
+	return fmt.Sprintf("%x", digest.Sum(nil)), err
+}
+
 func realPath(path string) (string, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {

@@ -118,7 +118,8 @@ func All() []Experiment {
 		{Name: "aspl", Summary: "Accuracy against labels asked, beside random and uncertain queries", takesData: true, compares: true, run: onPictures(activeLearning)},
 		{Name: "detector", Summary: "A short detector run with the sampler, weights and priors all on", trains: true, run: detectorTour},
 		{Name: "bad-annotations", Summary: "A detector on swapped boxes and wrong classes, plain against self-paced", takesData: true, compares: true, trains: true, run: badAnnotations},
-		{Name: "samplers", Summary: "Detectors' AP under uniform, curriculum, inverse and diverse sampling", takesData: true, compares: true, trains: true, takesPreset: true, run: compareSamplers},
+		{Name: "long-tail", Summary: "A classifier's accuracy under each sampler, with rare classes and wrong labels", takesData: true, compares: true, trains: true, takesModel: true, run: longTail},
+		{Name: "samplers", Summary: "Detectors' AP under each sampler", takesData: true, compares: true, trains: true, takesPreset: true, run: compareSamplers},
 	}
 }
 

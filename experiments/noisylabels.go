@@ -3,9 +3,7 @@ package experiments
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -72,11 +70,9 @@ func noisyLabels(ctx context.Context, settings Settings) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	start := sha256.New()
-	if _, err := os.Stat(settings.Pretrained); err == nil { // and not a repository's name
-		if err := digestFiles(ctx, start, settings.Pretrained, map[string]bool{}); err != nil {
-			return nil, err
-		}
+	start, err := digestPretrained(ctx, settings.Pretrained)
+	if err != nil {
+		return nil, err
 	}
 	accuracy, findings := measure{name: "accuracy"}, measure{name: findingsF1, unplotted: true}
 	c := comparison{
@@ -86,7 +82,7 @@ func noisyLabels(ctx context.Context, settings Settings) (*Report, error) {
 			{name: "F1"}, findings, {name: estimatedShare, unplotted: true},
 		},
 		contrasts: []contrast{{accuracy, weighted, []string{unweighted, earlyStopping, cleanlab}}, {findings, weighted, []string{cleanlab}}},
-		recipe:    fmt.Sprintf("%s %x", network, start.Sum(nil)), try: study.try,
+		recipe:    network + start, try: study.try,
 	}
 	r, err := c.run(ctx, settings)
 	if err != nil {

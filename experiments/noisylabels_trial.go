@@ -11,7 +11,8 @@ import (
 
 // A verdict is what a method makes of some labels. All but the accuracy may be nil.
 type verdict struct {
-	accuracy float64 // on the held-out images
+	accuracy float64         // on the held-out images
+	perClass map[int]float64 // the same for each of their labels
 	// weights are under one half for the rows that it leaves out, and findings for those that it reports.
 	weights, findings []float64
 	wrongShare        *float64
@@ -92,6 +93,12 @@ func (s noiseStudy) train(ctx context.Context, settings run.Settings, images *da
 	result, err := run.Train(ctx, settings)
 	if err != nil {
 		return v, err
+	}
+	v.perClass = map[int]float64{}
+	for class, name := range result.Classes {
+		if accuracy, ok := result.PerClass[name]; ok {
+			v.perClass[class] = accuracy
+		}
 	}
 	if v.accuracy = *result.Accuracy; settings.Regularizer == "none" {
 		return v, nil

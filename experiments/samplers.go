@@ -3,7 +3,6 @@ package experiments
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,11 +17,12 @@ const (
 	boxDetector, maskDetector = "faster-rcnn", "mask-rcnn"
 
 	uniformDraws, easyFirst, hardFirst, diverseDraws = "uniform", "curriculum", "inverse", "diverse"
+	balancedDraws, repeatFactors                     = "balanced", "repeat-factor"
 	// pacedDraws adds self-paced weights, with SPLD and an SPCL region.
 	pacedDraws = "diverse + SPL"
 )
 
-var samplerMethods = []string{uniformDraws, easyFirst, hardFirst, diverseDraws, pacedDraws}
+var samplerMethods = []string{uniformDraws, easyFirst, hardFirst, diverseDraws, balancedDraws, repeatFactors, pacedDraws}
 
 // unbalancedScenes and their steps were chosen on seeds from 1000, by the uniform
 // sampler alone: its AP is far from 1, and falls with a class's rarity.
@@ -40,7 +40,7 @@ type sweep struct {
 
 var sweeps = []sweep{
 	{"alpha", "", []float64{0, 0.25, 0.5, 0.75}, 0.5, func(r *run.Recipe, x float64) { r.Alpha = &x }},
-	{"gamma", "/steps", []float64{1, 5, 25}, 5, func(r *run.Recipe, x float64) { r.SamplerGamma = new(x / float64(r.Steps)) }},
+	{"gamma", "/steps", []float64{0, 1, 5}, 1, func(r *run.Recipe, x float64) { r.SamplerGamma = new(x / float64(r.Steps)) }},
 	{"k", "", []float64{1, 5, 10}, 5, func(r *run.Recipe, x float64) { r.K = x }},
 }
 
@@ -150,18 +150,16 @@ func (s *samplerStudy) compare(ctx context.Context, settings Settings) (*Report,
 }
 
 func (s *samplerStudy) comparison(ctx context.Context) (comparison, error) {
-	start := sha256.New()
-	if s.shared.Pretrained != "" {
-		if err := digestFiles(ctx, start, s.shared.Pretrained, map[string]bool{}); err != nil {
-			return comparison{}, fmt.Errorf("the pretrained weights: %w", err)
-		}
+	start, err := digestPretrained(ctx, s.shared.Pretrained)
+	if err != nil {
+		return comparison{}, err
 	}
 	c := comparison{
 		name: "samplers", cases: []string{boxDetector, maskDetector}, methods: samplerMethods,
 		skips:    func(key trialKey) bool { return isSwept(key.Method) && key.Case != boxDetector },
 		baseline: uniformDraws, repeats: samplerSeeds, traces: []trace{{overallAP.name, "step"}}, try: s.try,
 		measures: slices.Concat([]measure{overallAP, rareAP}, stricterAPs, thirdAPs),
-		recipe:   fmt.Sprintf("%q %d %d %x %+v", s.shared.Preset, s.shared.Steps, s.shared.Validations, start.Sum(nil), s.scenes),
+		recipe:   fmt.Sprintf("%q %d %d %s %+v", s.shared.Preset, s.shared.Steps, s.shared.Validations, start, s.scenes),
 	}
 	if s.real != nil {
 		c.recipe += fmt.Sprint(s.real.training, s.real.heldOut)

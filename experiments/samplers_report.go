@@ -134,6 +134,7 @@ func (s *samplerStudy) findings(r, swept *results) []string {
 			r.verdicts(name, r.methods, uniformDraws, overallAP),
 			r.verdicts(name, r.methods, uniformDraws, rareAP),
 			r.versus(name, diverseDraws, easyFirst, overallAP),
+			r.versus(name, balancedDraws, repeatFactors, overallAP),
 			r.versus(name, pacedDraws, diverseDraws, overallAP),
 		)
 		if flagged := r.values(name, pacedDraws, flaggedShare); len(flagged) > 0 {

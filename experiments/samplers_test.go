@@ -109,7 +109,7 @@ func TestEachSamplerMethodHasItsOwnRun(t *testing.T) {
 	recipe := func(method string) run.Settings {
 		return study.runSettings(trial{trialKey: trialKey{maskDetector, method, 7}})
 	}
-	for _, method := range samplerMethods[:4] {
+	for _, method := range samplerMethods[:6] {
 		got := recipe(method)
 		require.Equal(t, []any{maskDetector, method, "none", uint64(7)}, []any{got.Model, got.Sampler, got.Regularizer, got.Seed})
 		require.Zero(t, got.Priors)
@@ -117,7 +117,7 @@ func TestEachSamplerMethodHasItsOwnRun(t *testing.T) {
 	paced := recipe(pacedDraws)
 	require.Equal(t, []any{"diverse", "hard", run.Priors{Region: true, Group: "classes", Norm: spld.Half}}, []any{paced.Sampler, paced.Regularizer, paced.Priors})
 	require.Equal(t, new(0.0), recipe("alpha 0").Alpha)
-	require.Equal(t, new(0.25), recipe("gamma 25/steps").SamplerGamma)
+	require.Equal(t, new(0.05), recipe("gamma 5/steps").SamplerGamma)
 	require.InDelta(t, 10, recipe("k 10").K, 0)
 	require.Nil(t, recipe("k 10").Alpha)
 }
@@ -136,7 +136,7 @@ func TestSweepsShareTheDiverseTrials(t *testing.T) {
 	for _, row := range samplersTable(t, report, "sweeps") {
 		labels = append(labels, row[0])
 	}
-	require.Equal(t, []string{"alpha 0.5 (default)", "gamma 5/steps (default)", "k 5 (default)", "k 10"}, labels)
+	require.Equal(t, []string{"alpha 0.5 (default)", "gamma 1/steps (default)", "k 5 (default)", "k 10"}, labels)
 
 	again, err := study.compare(t.Context(), settings)
 	require.NoError(t, err)
@@ -191,7 +191,7 @@ func TestDifficultyFileFeedsSamplersAndThirds(t *testing.T) {
 func TestSamplersRefuseWhatTheyCannotUse(t *testing.T) {
 	for want, settings := range map[string]Settings{
 		"are for a real data set":  {Preset: "voc"},
-		"the pretrained weights":   {Pretrained: filepath.Join(t.TempDir(), "none")},
+		"none":                     {Pretrained: filepath.Join(t.TempDir(), "none")},
 		`unknown method "alpha-0"`: {Cases: []string{maskDetector}, Methods: []string{"alpha-0"}},
 		`unknown preset "coco"`:    {Data: vocLayout(t, 1), Preset: "coco"},
 	} {

@@ -101,7 +101,7 @@ func (s *samplerStudy) runSettings(t trial) run.Settings {
 		settings.Model = t.Case
 	}
 	switch t.Method {
-	case uniformDraws, easyFirst, hardFirst:
+	case uniformDraws, easyFirst, hardFirst, balancedDraws, repeatFactors:
 		settings.Sampler = t.Method
 	case pacedDraws:
 		settings.Regularizer, settings.Priors = "hard", run.Priors{Region: true, Group: "classes", Norm: spld.Half}
@@ -130,6 +130,9 @@ func (s *samplerStudy) try(ctx context.Context, t trial) (found outcome, err err
 	}
 	settings := s.runSettings(t)
 	settings.Set, settings.HeldOutSet, settings.Scores = data.Training, data.HeldOut, data.training
+	if t.Method == balancedDraws { // as it is used
+		settings.Scores = nil
+	}
 	result, err := run.Train(ctx, settings)
 	if err != nil {
 		return found, err

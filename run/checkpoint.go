@@ -26,14 +26,15 @@ type checkpoint struct {
 type manifest struct {
 	checkpoint
 	archive.Index
-	Step    int             `json:"step"`
-	Table   online.State    `json:"table"`
-	Sampler json.RawMessage `json:"sampler,omitempty"`
-	Boxes   json.RawMessage `json:"boxes,omitempty"`
+	Step       int             `json:"step"`
+	Table      online.State    `json:"table"`
+	Sampler    json.RawMessage `json:"sampler,omitempty"`
+	Boxes      json.RawMessage `json:"boxes,omitempty"`
+	Difficulty []float64       `json:"difficulty,omitempty"`
 }
 
 func (c checkpoint) write(path string, state *train.State) error {
-	text, err := json.Marshal(manifest{c, archive.IndexOf(state.Engine), state.Step, state.Table, state.Sampler, state.Parts})
+	text, err := json.Marshal(manifest{c, archive.IndexOf(state.Engine), state.Step, state.Table, state.Sampler, state.Parts, state.Difficulty})
 	if err != nil {
 		return err
 	}
@@ -70,7 +71,7 @@ func decodeCheckpoint(r io.ReaderAt, size int64) (*checkpoint, error) {
 	if err != nil {
 		return nil, err
 	}
-	m.state = &train.State{Step: m.Step, Engine: learned, Table: m.Table, Sampler: m.Sampler, Parts: m.Boxes}
+	m.state = &train.State{Step: m.Step, Engine: learned, Table: m.Table, Sampler: m.Sampler, Parts: m.Boxes, Difficulty: m.Difficulty}
 	network, err := model.Named(m.Recipe.Model, nil, m.Recipe.Freeze)
 	if err != nil {
 		return nil, err

@@ -160,7 +160,7 @@ func TestVersion2Resumes(t *testing.T) {
 		got, err := Train(t.Context(), settings)
 		require.NoError(t, err)
 		require.Zero(t, steps)
-		settings.Pace = "cutoff" // which the samples were started with
+		settings.Pace, settings.SamplerGamma = "cutoff", new(5/float64(settings.Steps)) // which the samples were started with
 		want, err := Train(t.Context(), Settings{Set: settings.Set, Scores: settings.Scores, Recipe: settings.Recipe})
 		require.NoError(t, err)
 		require.Equal(t, want.Draws, got.Draws)
@@ -178,7 +178,7 @@ func TestAVersion2ResNetGoesOnUnderItsRuleAndWithoutAugmentation(t *testing.T) {
 	got, err := Train(t.Context(), settings)
 	require.NoError(t, err)
 
-	settings.Out, settings.Resume, settings.Pace = "", false, "pairs"
+	settings.Out, settings.Resume, settings.Pace, settings.SamplerGamma = "", false, "pairs", new(2.5)
 	augmented, err := Train(t.Context(), settings)
 	require.NoError(t, err)
 	settings.NoAugment = true

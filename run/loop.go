@@ -73,7 +73,7 @@ func (r Recipe) optimizer() (nn.Optimizer, error) {
 func (r Recipe) samplerSettings() sampler.Settings {
 	return sampler.Settings{
 		Kind: sampler.Kind(r.Sampler), Seed: r.Seed, Batch: r.Batch, Steps: r.Steps,
-		Alpha: r.Alpha, Gamma: r.SamplerGamma, K: r.K, Scaling: sampler.Scaling(r.Scaling),
+		Alpha: r.Alpha, Gamma: r.SamplerGamma, K: r.K, Scaling: sampler.Scaling(r.Scaling), Threshold: r.RepeatThreshold,
 	}
 }
 
@@ -82,7 +82,7 @@ func (r Recipe) checkSampler() error {
 		return nil
 	}
 	if !slices.Contains(sampler.Kinds(), sampler.Kind(r.Sampler)) {
-		return fmt.Errorf("unknown sampler %q; choose shuffle, uniform, curriculum, inverse, diverse or classic", r.Sampler)
+		return fmt.Errorf("unknown sampler %q; choose shuffle, or one of %v", r.Sampler, sampler.Kinds())
 	}
 	return r.samplerSettings().Validate()
 }

@@ -52,7 +52,8 @@ type Settings struct {
 	Own Own
 	// Difficulty is a file of id,score, high for the hard images, and Scores are the
 	// same in memory, in the order of the training images. They feed the sampler and
-	// the Region of the Priors. With neither, the built-in estimator scores the images.
+	// the Region of the Priors. With neither, the built-in estimator scores the images,
+	// but not for the sampler "balanced".
 	Difficulty string
 	Scores     []float64
 	// Pretrained is a safetensors file of starting weights under torchvision's names: a
@@ -152,16 +153,16 @@ type Recipe struct {
 	// detector, and otherwise no limit.
 	Clip *float64 `json:"clip,omitempty"`
 
-	// Sampler is "uniform", "curriculum", "inverse", "diverse" or "classic", as
-	// package sampler has them. Empty means "shuffle": passes in random order.
+	// Sampler is one of [sampler.Kinds]. Empty means "shuffle": passes in random order.
 	Sampler string `json:"sampler,omitempty"`
-	// Alpha, SamplerGamma, K and Scaling are the Alpha, Gamma, K and Scaling of
-	// [sampler.Settings]. So that samplers are easy to compare, each ignores those
-	// it has no use for.
-	Alpha        *float64 `json:"alpha,omitempty"`
-	SamplerGamma *float64 `json:"sampler_gamma,omitempty"`
-	K            float64  `json:"k,omitempty"`
-	Scaling      string   `json:"scaling,omitempty"`
+	// DifficultyFromLosses gives the sampler the run's own losses, after each epoch.
+	DifficultyFromLosses bool `json:"difficulty_from_losses,omitempty"`
+	// The next five are those of [sampler.Settings]. Each sampler ignores what it has no use for.
+	Alpha           *float64 `json:"alpha,omitempty"`
+	SamplerGamma    *float64 `json:"sampler_gamma,omitempty"`
+	K               float64  `json:"k,omitempty"`
+	Scaling         string   `json:"scaling,omitempty"`
+	RepeatThreshold float64  `json:"repeat_threshold,omitempty"`
 
 	// Regularizer is one of [regularizer.Names], or "none" for plain training.
 	// Empty means "exp" under the pace "noise", and otherwise "hard".

@@ -129,7 +129,7 @@ func TestAFinishedRunTakesMoreSteps(t *testing.T) {
 
 	// At a constant rate it is the run that was planned so, with the same schedules.
 	planned := Settings{Data: settings.Data, Recipe: settings.Recipe}
-	planned.WarmUp, planned.SamplerGamma = first.Recipe.WarmUp, new(5.0/60)
+	planned.WarmUp, planned.SamplerGamma = first.Recipe.WarmUp, new(1.0/60)
 	want, err := Train(t.Context(), planned)
 	require.NoError(t, err)
 	require.Equal(t, want.Losses, longer.Losses)

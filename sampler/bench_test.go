@@ -34,6 +34,7 @@ func BenchmarkBatch(b *testing.B) {
 		{"diverse-ranks", unbalanced, Settings{Scaling: Rank}},
 		{"diverse-k-2.5", unbalanced, Settings{K: 2.5}},
 		{"diverse-balanced", &balanced, Settings{}},
+		{"balanced", unbalanced, Settings{Kind: Balanced}},
 		{"curriculum", unbalanced, Settings{Kind: Curriculum}},
 		{"inverse", unbalanced, Settings{Kind: Inverse}},
 	} {

@@ -77,6 +77,10 @@ func TestDrawsMatchTheEquations(t *testing.T) {
 		"k not whole":            {usual, Settings{K: 2.7}, 1},
 		"k under 1":              {usual, Settings{K: 0.3, Alpha: new(0.1)}, 0},
 		"k of 1":                 {usual, Settings{K: 1, Alpha: new(0.1)}, 0},
+		"balanced":               {usual, Settings{Kind: Balanced}, 1},
+		"balanced, late":         {usual, Settings{Kind: Balanced, K: 2.5}, 1 << 30},
+		"balanced, no scores":    {equal, Settings{Kind: Balanced, Alpha: new(0.0)}, 1},
+		"balanced, no classes":   {usual, Settings{Kind: Balanced, Alpha: new(1.0)}, 1},
 		"the mass on a very few": {usual, Settings{K: 60}, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -188,6 +192,29 @@ func TestAnyDataGivesADistribution(t *testing.T) {
 			}
 		}
 	})
+}
+
+// Of 16 examples, class 0 is in 9, class 1 in 4 and class 2 in 1.
+func TestRepeatFactorsFollowTheRarestClass(t *testing.T) {
+	data := toy{make([]float64, 16), slices.Concat([][]int{{2, 0, 2, 1}, {1, 1}, {1}, {0, 1}}, slices.Repeat([][]int{{0, 0}}, 7), make([][]int, 5))}
+	for threshold, factors := range map[float64][]float64{0: {3, 1.5, 1.5, 1.5}, 0.25: {2, 1, 1, 1}, 0.001: {1, 1, 1, 1}} {
+		want := append(factors, slices.Repeat([]float64{1}, 12)...)
+		floats.Scale(1/floats.Sum(want), want)
+		s := data.sampler(t, Settings{Kind: RepeatFactor, Threshold: threshold, Batch: 20000})
+		require.InDeltaSlice(t, want, s.Probabilities(nil), 1e-12)
+		require.Greater(t, pValue(s.Next(nil), times(20000, want)), significance)
+	}
+}
+
+func TestOnlyBalancedEndsAsEvenAsItBegan(t *testing.T) {
+	data := toy{make([]float64, 1010), append(slices.Repeat([][]int{{0}}, 1000), slices.Repeat([][]int{{1}}, 10)...)}
+	for kind, want := range map[Kind]float64{Balanced: 0.5, Diverse: 0.06} {
+		s := data.sampler(t, Settings{Kind: kind, Steps: 2000, Batch: 20})
+		take(s, 1900)
+		before := s.drawn[1]
+		take(s, 100)
+		require.InDelta(t, want, float64(s.drawn[1]-before)/2000, 0.02, kind)
+	}
 }
 
 func TestClassicGrowsOnItsSchedule(t *testing.T) {

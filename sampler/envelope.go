@@ -16,7 +16,8 @@ import (
 //
 //	the example's weight ≤ the sum of its objects' weights × their share,
 //
-// where each object's share is 1/m^min(k,1).
+// where each object's share is 1/m^min(k,1). For Balanced the two sides are equal,
+// with shares of 1.
 //
 // An object's weight depends only on its class and its example's difficulty. So
 // the objects are sorted once into cells, by class and band of difficulty, and a
@@ -117,6 +118,9 @@ func newEnvelope(f formula) *envelope {
 
 // share returns the share of each object in an example that has so many.
 func (e *envelope) share(objects int) float64 {
+	if e.Kind == Balanced {
+		return 1
+	}
 	return 1 / power(float64(objects), min(e.K, 1))
 }
 
@@ -190,18 +194,17 @@ func (e *envelope) boundCells() {
 // cell's bound down to the object's weight, and the second brings the objects'
 // shared weights down to the example's.
 func (e *envelope) acceptance(candidate proposal) float64 {
-	weight := func(class int32) float64 {
-		return power(e.base(candidate.difficulty, e.visits[class])/e.top, e.K)
+	visits := e.visits[e.cells[candidate.cell].class]
+	own := power(e.base(candidate.difficulty, visits)/e.top, e.K) / e.bounds[candidate.cell]
+	if e.Kind == Balanced {
+		return own
 	}
-	var sum float64
-	for _, class := range candidate.objects {
-		sum += weight(class)
-	}
+	sum := e.sumOver(candidate.objects, candidate.difficulty, e.top)
 	if sum == 0 {
 		return 0
 	}
 	exact := power(e.baseOf(candidate.example)/e.top, e.K)
-	return weight(e.cells[candidate.cell].class) / e.bounds[candidate.cell] * (exact / (sum * e.share(len(candidate.objects))))
+	return own * (exact / (sum * e.share(len(candidate.objects))))
 }
 
 // drawFromAll fills the batch the plain way, by computing every weight.

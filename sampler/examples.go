@@ -30,7 +30,7 @@ type Examples struct {
 // difficulty is harder, in any unit. The classes are one for each object, so they
 // may repeat or be none, and lie between 0 and 2²⁰ − 1. [New] reports bad values.
 func (e *Examples) Add(difficulty float64, classes ...int) {
-	if e.err = cmp.Or(e.err, e.check(difficulty, classes)); e.err != nil {
+	if e.err = cmp.Or(e.err, checkDifficulty(e.Len(), difficulty), e.check(classes)); e.err != nil {
 		return
 	}
 	for _, class := range classes {
@@ -41,10 +41,14 @@ func (e *Examples) Add(difficulty float64, classes ...int) {
 	e.ends = append(e.ends, int32(len(e.classes)))
 }
 
-func (e *Examples) check(difficulty float64, classes []int) error {
+func checkDifficulty(index int, difficulty float64) error {
 	if math.IsNaN(difficulty) || math.IsInf(difficulty, 0) {
-		return fmt.Errorf("the example at index %d has difficulty %v; it must be finite", e.Len(), difficulty)
+		return fmt.Errorf("the example at index %d has difficulty %v; it must be finite", index, difficulty)
 	}
+	return nil
+}
+
+func (e *Examples) check(classes []int) error {
 	if e.Len()+len(e.classes) >= maxItems-len(classes) {
 		return fmt.Errorf("a sampler holds up to %d examples and objects together", maxItems)
 	}

@@ -5,7 +5,8 @@ import (
 )
 
 // A formula gives the paper's weights. Equation 2 is equation 5 with α = 1, so one
-// formula serves Curriculum, Inverse and Diverse. A weight is a base to the power k.
+// formula serves Curriculum, Inverse and Diverse. A weight is a base to the power k. Balanced
+// gives each object such a weight, and an example their sum.
 type formula struct {
 	recipe
 	examples   *Examples
@@ -27,7 +28,7 @@ func newFormula(examples *Examples, r recipe) formula {
 		}
 	}
 	classes := 0
-	if r.Alpha < 1 {
+	if r.countsObjects() {
 		classes = examples.numClasses
 		occurs := make([]bool, classes)
 		for _, class := range examples.classes {
@@ -39,6 +40,8 @@ func newFormula(examples *Examples, r recipe) formula {
 	f.noClass, f.visits = []int32{int32(classes)}, make([]float64, classes+1)
 	return f
 }
+
+func (r *recipe) countsObjects() bool { return r.Alpha < 1 || r.Kind == Balanced }
 
 func (f *formula) moveTo(step int, drawn []int) {
 	f.decay = math.Exp(-f.Gamma * float64(step))
@@ -55,7 +58,7 @@ func (f *formula) moveTo(step int, drawn []int) {
 // objects returns the classes over which example i's visits are averaged. There
 // is at least one.
 func (f *formula) objects(i int) []int32 {
-	if f.Alpha < 1 {
+	if f.countsObjects() {
 		if objects := f.examples.objects(i); len(objects) > 0 {
 			return objects
 		}
@@ -66,6 +69,9 @@ func (f *formula) objects(i int) []int32 {
 // base is the bracket of equation 5. It lies between 0 and 2, and falls as either
 // argument rises.
 func (f *formula) base(difficulty, visits float64) float64 {
+	if f.Kind == Balanced {
+		return max(0, 1-(f.Alpha*difficulty*f.decay+(1-f.Alpha)*visits))
+	}
 	return max(0, 1-(f.Alpha*difficulty+(1-f.Alpha)*visits)*f.decay)
 }
 
@@ -79,7 +85,28 @@ func (f *formula) baseOf(i int) float64 {
 	return f.base(f.difficulty[i], sum/float64(len(objects)))
 }
 
+// sumOver adds the weights that an example would have with each of its objects alone.
+// The base top has the weight 1.
+func (f *formula) sumOver(objects []int32, difficulty, top float64) (sum float64) {
+	for _, class := range objects {
+		sum += power(f.base(difficulty, f.visits[class])/top, f.K)
+	}
+	return sum
+}
+
 func (f *formula) weights(dst []float64) {
+	if f.Kind == Balanced {
+		var top float64
+		for i, difficulty := range f.difficulty {
+			for _, class := range f.objects(i) {
+				top = max(top, f.base(difficulty, f.visits[class]))
+			}
+		}
+		for i, difficulty := range f.difficulty {
+			dst[i] = f.sumOver(f.objects(i), difficulty, top)
+		}
+		return
+	}
 	for i := range dst {
 		dst[i] = f.baseOf(i)
 	}

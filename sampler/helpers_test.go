@@ -100,6 +100,17 @@ func (d toy) equations(settings Settings, step int, drawn []int) []float64 {
 			Diverse: 1 - alpha*diff*decay - (1-alpha)*imgVisited*decay,
 		}[settings.Kind]
 		p[i] = math.Pow(max(base, 0), settings.K)
+		if settings.Kind == Balanced {
+			term := func(visited float64) float64 {
+				return math.Pow(max(1-alpha*diff*decay-(1-alpha)*visited, 0), settings.K)
+			}
+			if len(d.classes[i]) == 0 {
+				p[i] = term(0)
+			}
+			for _, class := range d.classes[i] {
+				p[i] += term(visited[class])
+			}
+		}
 	}
 	floats.Scale(1/floats.Sum(p), p)
 	return p

@@ -11,7 +11,11 @@
 // of objects drawn so far from each class is scaled likewise, and u is the mean of
 // that over the example's objects, or 0 if it has none. So an easy example of
 // neglected classes starts with a weight near 2ᵏ, and all weights tend to 1. That
-// is the [Diverse] sampler; the other [Kinds] are what it is compared with.
+// is the [Diverse] sampler.
+//
+// Where classes differ much in size, choose [Balanced]. It keeps the classes even to the
+// end of the run, needs no difficulties, and does not shun examples with many objects, as
+// the mean u does. The other [Kinds] are what these two are compared with.
 //
 // A class that has no object in the data could never catch up, so it is left out
 // of the scaling. Some example therefore always has a positive weight.
@@ -22,8 +26,10 @@
 package sampler
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 )
@@ -42,6 +48,7 @@ type rule interface {
 type Sampler struct {
 	examples        Examples
 	recipe          recipe
+	gammas          []float64 // what the settings mean, now and in the first release, whose states keep theirs
 	worker, workers int
 	rule            rule
 	digest          string // of the examples; empty until it is needed
@@ -66,20 +73,44 @@ func New(examples *Examples, settings Settings) (*Sampler, error) {
 	if examples.err != nil {
 		return nil, examples.err
 	}
+	firstGamma := cmp.Or(settings.Gamma, new(settings.gammaFor(fullFade)))
 	settings = settings.withDefaults()
 	s := &Sampler{
 		examples: *examples, recipe: settings.recipe(), worker: settings.Worker, workers: settings.Workers,
-		drawn: make([]int, examples.numClasses), batch: make([]int, settings.Batch),
+		drawn: make([]int, examples.numClasses), batch: make([]int, settings.Batch), gammas: []float64{*settings.Gamma, *firstGamma},
 	}
-	switch settings.Kind {
-	case Uniform:
-		s.rule = uniform(examples.Len())
-	case Classic:
-		s.rule = newClassic(s.examples.difficulty, s.recipe)
-	default:
-		s.rule = newEnvelope(newFormula(&s.examples, s.recipe))
-	}
+	s.rule = newRule(&s.examples, s.recipe)
 	return s, nil
+}
+
+func newRule(examples *Examples, r recipe) rule {
+	switch r.Kind {
+	case Uniform:
+		return uniform(examples.Len())
+	case Classic:
+		return newClassic(examples.difficulty, r)
+	case RepeatFactor:
+		return newRepeating(examples, r.Threshold)
+	}
+	return newEnvelope(newFormula(examples, r))
+}
+
+// SetDifficulty gives every example a new difficulty from the next batch on, such as
+// its latest loss. It takes as long as [New]. The workers of a stream must all do so
+// at the same step. The state does not hold the scores: save them beside it, and set
+// them again before [Sampler.Restore].
+func (s *Sampler) SetDifficulty(scores []float64) error {
+	if len(scores) != s.examples.Len() {
+		return fmt.Errorf("there are %d difficulty scores for %d examples", len(scores), s.examples.Len())
+	}
+	for i, score := range scores {
+		if err := checkDifficulty(i, score); err != nil {
+			return err
+		}
+	}
+	s.examples.difficulty, s.digest = slices.Clone(scores), ""
+	s.rule = newRule(&s.examples, s.recipe)
+	return nil
 }
 
 // Next appends the indices in the next batch to dst, which may be nil, and returns

@@ -75,6 +75,39 @@ func TestVersion1StateRestores(t *testing.T) {
 	require.Equal(t, []int{1, 2, 2, 2, 3, 4, 2, 2, 2, 2, 4, 3, 0, 0, 1, 1}, take(s, 4))
 }
 
+func TestAStateKeepsTheGammaThatWasItsDefault(t *testing.T) {
+	s := storedData.sampler(t, storedSettings)
+	require.Contains(t, string(stateOf(t, s)), `"gamma":0.01`)
+	fresh := stateOf(t, s)
+	require.NoError(t, s.Restore(storedState(t)))
+	require.JSONEq(t, string(storedState(t)), string(stateOf(t, s)))
+	require.NoError(t, s.Restore(fresh))
+	require.Equal(t, take(storedData.sampler(t, storedSettings), 50), take(s, 50))
+
+	asked := storedSettings
+	asked.Gamma = new(0.01)
+	require.ErrorContains(t, storedData.sampler(t, asked).Restore(storedState(t)), "0.05, not 0.01")
+}
+
+func TestSetDifficultyIsAsIfTheyHadBeenAdded(t *testing.T) {
+	data := randomToy(100, 5, 1)
+	other := toy{randomToy(100, 5, 2).difficulty, data.classes}
+	for _, kind := range Kinds() {
+		settings, shared := Settings{Kind: kind, Steps: 50}, data.examples()
+		s, err := New(shared, settings)
+		require.NoError(t, err)
+		take(s, 10)
+		stateOf(t, s) // whose digest must not last
+		require.ErrorContains(t, s.SetDifficulty(other.difficulty[1:]), "99 difficulty scores for 100")
+		require.ErrorContains(t, s.SetDifficulty(append([]float64{math.NaN()}, other.difficulty[1:]...)), "index 0 has difficulty NaN")
+		require.NoError(t, s.SetDifficulty(other.difficulty))
+		require.Equal(t, data.difficulty, shared.difficulty)
+		want := other.sampler(t, settings)
+		require.NoError(t, want.Restore(stateOf(t, s)))
+		require.Equal(t, take(want, 30), take(s, 30))
+	}
+}
+
 func TestRestoreRefusesAnotherStream(t *testing.T) {
 	stored := string(storedState(t))
 	refuse := func(data toy, settings Settings, state, cause string) {
@@ -88,7 +121,7 @@ func TestRestoreRefusesAnotherStream(t *testing.T) {
 		"kind diverse, not inverse": func(s *Settings) { s.Kind = Inverse },
 		"seed 3, not 4":             func(s *Settings) { s.Seed = 4 },
 		"batch 4, not 8":            func(s *Settings) { s.Batch = 8 },
-		"steps) 0.05, not 0.025":    func(s *Settings) { s.Steps = 200 },
+		"steps) 0.05, not 0.005":    func(s *Settings) { s.Steps = 200 },
 		"alpha 0.5, not 0":          func(s *Settings) { s.Alpha = new(0.0) },
 		"k 5, not 2":                func(s *Settings) { s.K = 2 },
 		"scaling min-max, not rank": func(s *Settings) { s.Scaling = Rank },
@@ -125,7 +158,7 @@ func TestBadInputIsNamed(t *testing.T) {
 		`sampler "easy"`: {Kind: "easy"}, `scaling "z"`: {Scaling: "z"}, "batch is -1": {Batch: -1},
 		"steps is -1": {Steps: -1}, "alpha is 2": {Alpha: new(2.0)}, "gamma is NaN": {Gamma: new(math.NaN())},
 		"k is -1": {K: -1}, "start is 2": {Start: 2}, "ramp is 0": {Kind: Classic},
-		`"cubic"`: {Schedule: "cubic"}, "worker 2 of 2": {Worker: 2, Workers: 2},
+		"threshold is 2": {Threshold: 2}, `"cubic"`: {Schedule: "cubic"}, "worker 2 of 2": {Worker: 2, Workers: 2},
 	} {
 		_, err := New(storedData.examples(), settings)
 		require.ErrorContains(t, err, cause)

@@ -38,10 +38,15 @@ func (s *Sampler) State() ([]byte, error) {
 
 // Restore moves the sampler to where [Sampler.State] was called, in this release
 // or an earlier one. It refuses the state of other examples or settings, names the
-// difference, and then leaves the sampler as it was.
+// difference, and then leaves the sampler as it was. A stream that began when the
+// default γ was another keeps its own.
 func (s *Sampler) Restore(data []byte) error {
 	var saved state
 	err := json.Unmarshal(data, &saved)
+	recipe := s.recipe
+	if recipe.Kind == Diverse && slices.Contains(s.gammas, saved.Settings.Gamma) {
+		recipe.Gamma = saved.Settings.Gamma
+	}
 	switch {
 	case saved.Format == stateFormat && saved.Version > stateVersion:
 		return fmt.Errorf("the sampler's state has format version %d, and this release reads up to %d; upgrade spl", saved.Version, stateVersion)
@@ -49,8 +54,8 @@ func (s *Sampler) Restore(data []byte) error {
 		return fmt.Errorf("not a sampler's state: %w", err)
 	case saved.Format != stateFormat || saved.Version < 1:
 		return fmt.Errorf("not a sampler's state: its format is %q, version %d", saved.Format, saved.Version)
-	case saved.Settings != s.recipe:
-		return saved.Settings.difference(s.recipe)
+	case saved.Settings != recipe:
+		return saved.Settings.difference(recipe)
 	case saved.Examples != s.examples.Len():
 		return fmt.Errorf("the sampler's state is for %d examples, not %d", saved.Examples, s.examples.Len())
 	case saved.Digest != s.dataDigest():
@@ -59,6 +64,9 @@ func (s *Sampler) Restore(data []byte) error {
 		return fmt.Errorf("the sampler's state is damaged: its step is %d", saved.Step)
 	case len(saved.Objects) != len(s.drawn) || slices.ContainsFunc(saved.Objects, func(n int) bool { return n < 0 || n > maxPosition }):
 		return fmt.Errorf("the sampler's state is damaged: it needs a count of objects for each of %d classes", len(s.drawn))
+	}
+	if recipe != s.recipe {
+		s.recipe, s.rule = recipe, newRule(&s.examples, recipe)
 	}
 	s.step = saved.Step
 	copy(s.drawn, saved.Objects)
@@ -72,7 +80,7 @@ func (r recipe) difference(now recipe) error {
 		differs("scaling", r.Scaling, now.Scaling), differs("alpha", r.Alpha, now.Alpha),
 		differs("gamma (which by default follows the steps)", r.Gamma, now.Gamma), differs("k", r.K, now.K),
 		differs("start", r.Start, now.Start), differs("ramp (which by default follows the steps)", r.Ramp, now.Ramp),
-		differs("schedule", r.Schedule, now.Schedule),
+		differs("schedule", r.Schedule, now.Schedule), differs("threshold", r.Threshold, now.Threshold),
 	)
 }
 

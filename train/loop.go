@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,15 +16,16 @@ import (
 // loop is a run in progress.
 type loop struct {
 	Settings
-	problem  Problem
-	engine   nn.Engine
-	table    *online.Table
-	draws    []int // by sample, if they are counted
-	stream   stream
-	step     int                   // how many are done, counting the one under way
-	sampler  []byte                // its state as of step, though it may have drawn further
-	programs map[string]nn.Program // by the batch's shapes
-	admitted float64               // the table's share, which only a v-step changes
+	problem    Problem
+	engine     nn.Engine
+	table      *online.Table
+	draws      []int // by sample, if they are counted
+	stream     stream
+	step       int                   // how many are done, counting the one under way
+	sampler    []byte                // its state as of step, though it may have drawn further
+	difficulty []float64             // what the sampler was last given, if anything
+	programs   map[string]nn.Program // by the batch's shapes
+	admitted   float64               // the table's share, which only a v-step changes
 }
 
 func newLoop(engine nn.Engine, problem Problem, settings Settings) (*loop, error) {
@@ -74,7 +76,7 @@ func (l *loop) resume(from *State) error {
 	case (l.problem.Parts == nil) != (len(from.Parts) == 0):
 		return errors.New("cannot resume: only one of the problem and the state has weights for parts")
 	case l.Sampler != nil:
-		if err := l.Sampler.Restore(from.Sampler); err != nil {
+		if err := cmp.Or(l.setDifficulty(from.Difficulty), l.Sampler.Restore(from.Sampler)); err != nil {
 			return fmt.Errorf("resuming: %w", err)
 		}
 	}
@@ -93,11 +95,20 @@ func (l *loop) resume(from *State) error {
 }
 
 // train takes the steps that are left.
-func (l *loop) train(ctx context.Context) error {
+func (l *loop) train(ctx context.Context) (err error) {
+	for l.step < l.Steps && err == nil {
+		if err = l.rescore(ctx); err == nil {
+			err = l.trainUntil(ctx, l.stretchEnd())
+		}
+	}
+	return err
+}
+
+func (l *loop) trainUntil(ctx context.Context, last int) error {
 	first := l.step
-	batches := l.newFeed(l.Steps-first, func(b *batch, index int) error { return l.draw(b, first+index) })
+	batches := l.newFeed(last-first, func(b *batch, index int) error { return l.draw(b, first+index) })
 	defer batches.close()
-	for l.step < l.Steps {
+	for l.step < last {
 		if ctx.Err() != nil {
 			if err := l.checkpoint(); err != nil {
 				return err
@@ -209,7 +220,7 @@ func (l *loop) checkpoint() error {
 	if l.Checkpoint == nil {
 		return nil
 	}
-	state := &State{Step: l.step, Engine: learned, Table: l.tableState(), Sampler: slices.Clone(l.sampler)}
+	state := &State{Step: l.step, Engine: learned, Table: l.tableState(), Sampler: slices.Clone(l.sampler), Difficulty: slices.Clone(l.difficulty)}
 	if l.problem.Parts != nil {
 		if state.Parts, err = l.problem.Parts.State(); err != nil {
 			return err

@@ -30,6 +30,10 @@ type Settings struct {
 	// Sampler draws the batches. Give each run a new one: a resumed run moves it
 	// to its place. Nil means passes over all the samples, each in a new order.
 	Sampler Sampler
+	// Rescore is the number of steps, such as an epoch's, after which the table's losses
+	// become the Sampler's difficulties, again and again. The Sampler needs the method
+	// SetDifficulty of package sampler's. Zero means never.
+	Rescore int
 	// Prefetch is the number of batches, up to 256, that are loaded ahead, each
 	// on its own goroutine: the problem's Batch must be safe for that. An
 	// [nn.Preloader] is also sent each batch during the step before. It changes no
@@ -111,7 +115,7 @@ func (s Settings) resolve(samples int) (Settings, error) {
 		s.Rate = cmp.Or(s.Rate, 0.001)
 	}
 	s.Rate = cmp.Or(s.Rate, 0.05)
-	switch {
+	switch _, rescores := s.Sampler.(rescorable); {
 	case s.Steps < 0:
 		return s, fmt.Errorf("the number of steps is %d; it must be positive", s.Steps)
 	case s.Batch < 0:
@@ -128,6 +132,8 @@ func (s Settings) resolve(samples int) (Settings, error) {
 		return s, fmt.Errorf("the rate's warm-up is %d steps; it cannot be negative", s.RateWarmUp)
 	case !(s.ClipNorm >= 0 && s.ClipNorm <= math.MaxFloat32):
 		return s, fmt.Errorf("the gradient's greatest length is %v; it must be finite and not negative", s.ClipNorm)
+	case s.Rescore < 0 || s.Rescore > 0 && !rescores:
+		return s, fmt.Errorf("rescoring every %d steps needs a positive number, and a sampler with SetDifficulty", s.Rescore)
 	case s.Refresh < 0:
 		return s, fmt.Errorf("losses are to be refreshed after %d steps; that cannot be negative", s.Refresh)
 	}

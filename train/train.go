@@ -100,6 +100,8 @@ type State struct {
 	Table  online.State
 	// Sampler is the state of the run's sampler after Step batches, if it has one.
 	Sampler []byte
+	// Difficulty is what [Settings.Rescore] last gave the sampler, if anything.
+	Difficulty []float64
 	// Parts is the state of the problem's parts, if it has any.
 	Parts []byte
 }

@@ -23,7 +23,7 @@ type experimentCommand struct {
 	Steps   *int     `group:"Comparisons" placeholder:"N" help:"Steps of each network's training (default: the experiment's own)."`
 
 	Model      string `group:"Networks" placeholder:"NAME" help:"For noisy-labels: mlp (default) or resnet."`
-	Pretrained string `group:"Networks" placeholder:"NAME" help:"Starting weights, as spl train takes them: for samplers, and for noisy-labels, which freezes them."`
+	Pretrained string `group:"Networks" placeholder:"NAME" help:"Starting weights, as spl train takes them: for samplers, and for noisy-labels and long-tail, which freeze them."`
 
 	Preset     string `group:"The samplers experiment" placeholder:"NAME" help:"The paper's set-up for --data: voc or cityscapes."`
 	Difficulty string `group:"The samplers experiment" placeholder:"FILE" help:"A CSV of id,score for --data (default: the built-in estimator)."`

@@ -18,20 +18,22 @@ import (
 
 type sampleCommand struct {
 	imageFlags
-	Difficulty string `placeholder:"CSV" help:"A table of id,score, where higher is harder (default: the built-in estimator)."`
-	Sampler    string `default:"diverse" placeholder:"NAME" help:"uniform, curriculum, inverse, diverse (default) or classic."`
+	Difficulty string `placeholder:"CSV" help:"A table of id,score, where higher is harder (default: the built-in estimator, or none for balanced)."`
+	Sampler    string `default:"diverse" placeholder:"NAME" help:"diverse (default), balanced, repeat-factor, uniform, curriculum, inverse or classic."`
 	Steps      int    `default:"10000" placeholder:"N" help:"Number of batches (default 10000)."`
 	Batch      int    `default:"4" placeholder:"B" help:"Images in a batch (default 4)."`
 	Out        string `short:"o" placeholder:"PATH" help:"A folder for schedule.csv and for figures that compare all the samplers, or a .csv file for the schedule alone."`
 
-	Alpha   *float64 `group:"Curriculum, inverse and diverse" placeholder:"A" help:"The part that difficulty plays beside diversity, from 0 to 1 (default 0.5)."`
-	Gamma   *float64 `group:"Curriculum, inverse and diverse" placeholder:"G" help:"How fast the weights even out, per batch (default 5/steps; the paper has 6e-5)."`
-	K       *float64 `group:"Curriculum, inverse and diverse" placeholder:"K" help:"The power of the weights (default 5)."`
-	Scaling string   `group:"Curriculum, inverse and diverse" placeholder:"NAME" help:"Of the difficulties: min-max (default), or rank for scores with a long tail."`
+	Alpha   *float64 `group:"Curriculum, inverse, diverse and balanced" placeholder:"A" help:"The part that difficulty plays beside diversity, from 0 to 1 (default 0.5)."`
+	Gamma   *float64 `group:"Curriculum, inverse, diverse and balanced" placeholder:"G" help:"How fast the weights even out, per batch (default 1/steps for diverse, otherwise 5/steps; the paper has 6e-5)."`
+	K       *float64 `group:"Curriculum, inverse, diverse and balanced" placeholder:"K" help:"The power of the weights (default 5)."`
+	Scaling string   `group:"Curriculum, inverse, diverse and balanced" placeholder:"NAME" help:"Of the difficulties: min-max (default), or rank for scores with a long tail."`
 
 	Start    *float64 `group:"Classic" placeholder:"SHARE" help:"The easiest share drawn from at first (default 0.2)."`
 	Ramp     *int     `group:"Classic" placeholder:"STEPS" help:"Batches until all images are in (default four fifths of the steps)."`
 	Schedule string   `group:"Classic" placeholder:"NAME" help:"How the share grows: linear (default), quadratic, root, step, exponential or logarithmic."`
+
+	Threshold *float64 `group:"Repeat-factor" placeholder:"SHARE" help:"The share of the images under which a class is rare (default: the commonest class's; LVIS has 0.001)."`
 }
 
 func (*sampleCommand) Help() string {
@@ -65,8 +67,10 @@ func (cmd *sampleCommand) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	scores, err := difficultyOf(ctx, c, set, cmd.Difficulty)
-	if err != nil {
+	scores := make([]float64, set.Len())
+	if cmd.Difficulty == "" && strings.EqualFold(cmd.Sampler, string(sampler.Balanced)) {
+		c.note("without --difficulty, the balanced sampler takes every image's for 0")
+	} else if scores, err = difficultyOf(ctx, c, set, cmd.Difficulty); err != nil {
 		return err
 	}
 	examples := set.ForSampler(scores)
@@ -99,7 +103,7 @@ func (cmd *sampleCommand) settings(seed uint64) (settings sampler.Settings, err 
 		Kind: sampler.Kind(cmd.Sampler), Seed: seed, Scaling: sampler.Scaling(cmd.Scaling), Schedule: mm.Schedule(strings.ToLower(cmd.Schedule)),
 		Steps: positiveFlag("steps", &cmd.Steps, &err), Batch: positiveFlag("batch", &cmd.Batch, &err),
 		Alpha: cmd.Alpha, Gamma: cmd.Gamma, K: positiveFlag("k", cmd.K, &err),
-		Start: positiveFlag("start", cmd.Start, &err), Ramp: positiveFlag("ramp", cmd.Ramp, &err),
+		Start: positiveFlag("start", cmd.Start, &err), Ramp: positiveFlag("ramp", cmd.Ramp, &err), Threshold: positiveFlag("threshold", cmd.Threshold, &err),
 	}
 	if err != nil {
 		return settings, err
@@ -132,23 +136,28 @@ func (cmd *sampleCommand) folder() output.Folder {
 	}}
 }
 
+// byFormula tells the kinds whose weights are a power of the scaled difficulty.
+func byFormula(kind sampler.Kind) bool {
+	return kind != sampler.Uniform && kind != sampler.Classic && kind != sampler.RepeatFactor
+}
+
 // noteUnusedFlags names those that had no effect. They are no error, so that a
 // script can give every sampler the same flags.
 func (cmd *sampleCommand) noteUnusedFlags(c *console, kind sampler.Kind) {
-	classic := kind == sampler.Classic
-	weighted := !classic && kind != sampler.Uniform
+	classic, weighted := kind == sampler.Classic, byFormula(kind)
 	var unused []string
 	for _, flag := range []struct {
 		name        string
 		given, used bool
 	}{
-		{"--alpha", cmd.Alpha != nil, kind == sampler.Diverse},
+		{"--alpha", cmd.Alpha != nil, kind == sampler.Diverse || kind == sampler.Balanced},
 		{"--gamma", cmd.Gamma != nil, weighted},
 		{"--k", cmd.K != nil, weighted},
 		{"--scaling", cmd.Scaling != "", weighted},
 		{"--start", cmd.Start != nil, classic},
 		{"--ramp", cmd.Ramp != nil, classic},
 		{"--schedule", cmd.Schedule != "", classic},
+		{"--threshold", cmd.Threshold != nil, kind == sampler.RepeatFactor},
 	} {
 		if flag.given && !flag.used {
 			unused = append(unused, flag.name)
@@ -163,7 +172,7 @@ func (cmd *sampleCommand) noteUnusedFlags(c *console, kind sampler.Kind) {
 // room to tell the others apart.
 func warnOfLongTail(c *console, scores []float64, settings sampler.Settings) {
 	low, high := slices.Min(scores), slices.Max(scores)
-	if low == high || settings.Scaling != sampler.MinMax || settings.Kind == sampler.Uniform || settings.Kind == sampler.Classic {
+	if low == high || settings.Scaling != sampler.MinMax || !byFormula(settings.Kind) {
 		return
 	}
 	var easy float64

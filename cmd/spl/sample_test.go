@@ -52,7 +52,7 @@ func TestSampleReportsItsSchedule(t *testing.T) {
 	}
 	require.Equal(t, map[string]int{"cat": 2 * drawn["b"], "dog": drawn["a"]}, got.Objects)
 	require.InDelta(t, (7*float64(drawn["a"])+2.5*float64(drawn["b"])+4*float64(drawn["c"]))/150, got.Mean, 1e-12)
-	require.Equal(t, 0.1, got.Gamma)
+	require.Equal(t, 0.02, got.Gamma)
 }
 
 func TestSampleTakesZeroForAlphaAndGamma(t *testing.T) {
@@ -63,6 +63,18 @@ func TestSampleTakesZeroForAlphaAndGamma(t *testing.T) {
 	}
 	require.Zero(t, dogs("--sampler", "Curriculum"), "the hardest image keeps a weight of 0")
 	require.Greater(t, dogs("--alpha", "0"), 400, "the classes are drawn equally, at two cats an image")
+}
+
+func TestSampleBalancesWithoutScores(t *testing.T) {
+	data, _ := petFolder(t)
+	sample := func(args ...string) sampleResult {
+		return splJSON[sampleResult](t, "", append([]string{"sample", "--data", data, "--steps", "200", "--sampler"}, args...)...)
+	}
+	got := sample("Balanced")
+	require.Zero(t, got.MeanDifficulty)
+	require.InDelta(t, got.Objects["cat"], got.Objects["dog"], 12)
+	// The image without objects is the only one that is not repeated.
+	require.Greater(t, sample("repeat-factor", "--threshold", "1").Objects["cat"], sample("repeat-factor").Objects["cat"])
 }
 
 func TestSampleNeedsNoData(t *testing.T) {

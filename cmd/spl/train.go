@@ -40,12 +40,14 @@ type trainCommand struct {
 	Hidden     []int    `group:"Model" placeholder:"N" help:"Widths of the mlp's hidden layers (default 256)."`
 	Dropout    *float64 `group:"Model" placeholder:"SHARE" help:"Share of the mlp's inputs and hidden units, or of frozen features, silenced in each step (default 0.25)."`
 
-	Sampler      string   `group:"Sampler" placeholder:"NAME" help:"shuffle (default), which makes passes over the images, or uniform, curriculum, inverse, diverse or classic, as in spl sample."`
-	Difficulty   string   `group:"Sampler" placeholder:"CSV" help:"A table of id,score, where higher is harder, for the sampler and --region (default: the built-in estimator)."`
-	Alpha        *float64 `group:"Sampler" placeholder:"A" help:"The part that difficulty plays beside diversity, from 0 to 1 (default 0.5)."`
-	SamplerGamma *float64 `group:"Sampler" placeholder:"G" help:"How fast the draws even out, per batch (default 5/steps)."`
-	K            *float64 `group:"Sampler" placeholder:"K" help:"The power of the sampler's weights (default 5)."`
-	Scaling      string   `group:"Sampler" placeholder:"NAME" help:"Of the difficulties: min-max (default), or rank for scores with a long tail."`
+	Sampler         string   `group:"Sampler" placeholder:"NAME" help:"shuffle (default), which makes passes over the images, or as in spl sample: balanced, for classes of unequal size, diverse, repeat-factor, uniform, curriculum, inverse or classic."`
+	Difficulty      string   `group:"Sampler" placeholder:"CSV" help:"A table of id,score, where higher is harder, for the sampler and --region (default: the built-in estimator, or none for balanced)."`
+	FromLosses      bool     `name:"difficulty-from-losses" group:"Sampler" help:"Give the sampler the run's own losses for difficulties, after each epoch."`
+	Alpha           *float64 `group:"Sampler" placeholder:"A" help:"The part that difficulty plays beside diversity, from 0 to 1 (default 0.5)."`
+	SamplerGamma    *float64 `group:"Sampler" placeholder:"G" help:"How fast the draws even out, per batch (default 1/steps for diverse, otherwise 5/steps)."`
+	K               *float64 `group:"Sampler" placeholder:"K" help:"The power of the sampler's weights (default 5)."`
+	Scaling         string   `group:"Sampler" placeholder:"NAME" help:"Of the difficulties: min-max (default), or rank for scores with a long tail."`
+	RepeatThreshold *float64 `group:"Sampler" placeholder:"SHARE" help:"For repeat-factor: the share of the images under which a class is rare (default: the commonest class's)."`
 
 	Regularizer string   `group:"Weights" placeholder:"NAME" help:"One of ${regularizers}, or none for plain training (default exp under the pace noise, otherwise hard)."`
 	Gamma       *float64 `group:"Weights" placeholder:"G" help:"The setting of scad, mcp, mixture, polynomial or logarithmic."`
@@ -204,6 +206,7 @@ func (t *trainCommand) settings(seed uint64) (settings run.Settings, err error) 
 			Validations: positiveFlag("validations", t.Validations, &err), Seed: seed,
 
 			Sampler: t.Sampler, Alpha: t.Alpha, SamplerGamma: t.SamplerGamma, K: positiveFlag("k", t.K, &err), Scaling: t.Scaling,
+			DifficultyFromLosses: t.FromLosses, RepeatThreshold: positiveFlag("repeat-threshold", t.RepeatThreshold, &err),
 
 			Regularizer: t.Regularizer, Gamma: positiveFlag("gamma", t.Gamma, &err), WarmUp: positiveFlag("warm-up", t.WarmUp, &err),
 			Pace: t.Pace, Cutoff: positiveFlag("cutoff", t.Cutoff, &err), Share: positiveFlag("share", t.Share, &err),

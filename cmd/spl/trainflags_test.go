@@ -93,6 +93,7 @@ func TestEveryTrainFlagChangesTheOutcome(t *testing.T) {
 		"corrections": {mlp, "corrections.csv"}, "folds": {mlp, "1"},
 		"sampler": {mlp, "uniform"}, "difficulty": {mlp + " --sampler curriculum", "scores.csv"},
 		"alpha": {sampled, "0.9"}, "sampler-gamma": {sampled, "0"}, "k": {sampled, "1"}, "scaling": {sampled, "rank"},
+		"difficulty-from-losses": {mlp + " --sampler curriculum", ""}, "repeat-threshold": {mlp + " --sampler repeat-factor", "0.01"},
 
 		"regularizer": {mlp, "exp"}, "gamma": {mlp + " --regularizer mcp", "9"}, "warm-up": {soft, "2"},
 		"pace": {mlp, "share"}, "cutoff": {mlp + " --pace cutoff", "0.9"}, "share": {mlp + " --pace share", "0.6"},

@@ -10,7 +10,7 @@ from torch.utils.data import DataLoader
 import selfpaced
 
 DIFFICULTY, CLASSES = np.linspace(0, 1, 100), [int(i % 10 == 0) for i in range(100)]
-KINDS = ["uniform", "curriculum", "inverse", "diverse", "classic"]
+KINDS = ["uniform", "curriculum", "inverse", "diverse", "classic", "balanced", "repeat-factor"]
 
 
 def sampler(kind="diverse", batch_size=6, **settings):
@@ -27,7 +27,12 @@ def test_the_kinds_draw_as_they_say():
     hardness = {kind: DIFFICULTY[ids].mean() for kind, ids in drawn.items()}
     rare = {kind: (ids % 10 == 0).mean() for kind, ids in drawn.items()}
     assert max(hardness["curriculum"], hardness["classic"]) + 0.1 < hardness["uniform"] < hardness["inverse"] - 0.1
-    assert rare["diverse"] > 2 * rare["uniform"]
+    assert min(rare["diverse"], rare["balanced"], rare["repeat-factor"]) > 2 * rare["uniform"]
+
+
+def test_balanced_needs_no_scores_and_does_not_fade():
+    late = np.ravel(draw(sampler("balanced", difficulty=None, steps=10), 600)[300:])
+    assert (late % 10 == 0).mean() == pytest.approx(0.5, abs=0.02)
 
 
 @pytest.mark.parametrize(
@@ -35,6 +40,7 @@ def test_the_kinds_draw_as_they_say():
     [
         *[("diverse", setting) for setting in ({"seed": 2}, {"alpha": 1}, {"gamma": 1}, {"k": 1}, {"steps": 10})],
         *[("classic", setting) for setting in ({"start": 0.9}, {"ramp": 5}, {"schedule": "root"})],
+        ("repeat-factor", {"threshold": 0.2}),
         ("diverse", {"difficulty": DIFFICULTY**9, "scaling": "rank"}),
     ],
 )
@@ -79,6 +85,7 @@ def test_classes_may_be_a_tensor_or_lists_of_objects():
         ({"kind": "easy"}, 'unknown sampler "easy"'),
         ({"kind": "curriculum", "difficulty": None}, "needs each example's difficulty"),
         ({"difficulty": None, "classes": None}, "needs each example's classes"),
+        ({"kind": "balanced", "classes": None}, "needs each example's classes"),
         ({"difficulty": [1, 2]}, "difficulty has 2 entries"),
         ({"difficulty": [np.nan] * 100}, "index 0 has difficulty NaN"),
         ({"classes": [0.5] * 100}, "must be int32 or int64"),

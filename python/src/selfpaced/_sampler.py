@@ -24,12 +24,12 @@ class BatchSampler:
     Args:
         samples: The length of the dataset.
         batch_size: The size of each rank's batch.
-        kind: Any that `spl sample` has, such as "diverse", "curriculum" or "uniform".
+        kind: Any that `spl sample` has, such as "diverse", "balanced" or "repeat-factor". The last two need only classes.
         difficulty: A score for each example, higher for the harder, in any unit.
         classes: Each example's class, or a list of the classes of its objects.
         steps: The number of batches in the whole run, from which gamma and ramp take their defaults.
         seed: Picks the stream. It must be the same on all ranks.
-        scaling, alpha, gamma, k, start, ramp, schedule: As in `spl sample`.
+        scaling, alpha, gamma, k, start, ramp, schedule, threshold: As in `spl sample`.
         rank, world_size: By default those of torch.distributed or torchrun.
     """
 
@@ -50,6 +50,7 @@ class BatchSampler:
         start: float | None = None,
         ramp: int | None = None,
         schedule: str | None = None,
+        threshold: float | None = None,
         rank: int | None = None,
         world_size: int | None = None,
     ) -> None:
@@ -60,7 +61,7 @@ class BatchSampler:
         self.batch_size = batch_size
         stream = {"samples": samples, "kind": kind, "seed": seed, "steps": steps}
         shard = {"batch": batch_size * world_size, "worker": rank, "workers": world_size}
-        shape = {"scaling": scaling, "alpha": alpha, "gamma": gamma, "k": k}
+        shape = {"scaling": scaling, "alpha": alpha, "gamma": gamma, "k": k, "threshold": threshold}
         classic = {"start": start, "ramp": ramp, "schedule": schedule}
         self._program = Program()
         arrays = ragged("classes", classes)

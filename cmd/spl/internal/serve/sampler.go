@@ -21,7 +21,7 @@ func (s *session) openSampler(_ context.Context, r *request) (*reply, error) {
 		Seed                                         uint64
 		Scaling                                      sampler.Scaling
 		Alpha, Gamma                                 *float64
-		K, Start                                     float64
+		K, Start, Threshold                          float64
 		Schedule                                     mm.Schedule
 	}
 	if err := settings(r, &given); err != nil {
@@ -37,6 +37,7 @@ func (s *session) openSampler(_ context.Context, r *request) (*reply, error) {
 	opened, err := sampler.New(&examples, sampler.Settings{
 		Kind: given.Kind, Seed: given.Seed, Batch: given.Batch, Steps: given.Steps, Worker: given.Worker, Workers: given.Workers,
 		Scaling: given.Scaling, Alpha: given.Alpha, Gamma: given.Gamma, K: given.K, Start: given.Start, Ramp: given.Ramp, Schedule: given.Schedule,
+		Threshold: given.Threshold,
 	})
 	if err != nil {
 		return nil, err
@@ -45,7 +46,7 @@ func (s *session) openSampler(_ context.Context, r *request) (*reply, error) {
 	switch kind := sampler.Kind(strings.ToLower(string(given.Kind))); {
 	case difficulty == nil && (kind == sampler.Curriculum || kind == sampler.Inverse || kind == sampler.Classic):
 		return nil, fmt.Errorf("the %s sampler needs each example's difficulty", kind)
-	case difficulty == nil && classes == nil && kind != sampler.Uniform:
+	case classes == nil && (kind == sampler.Balanced || kind == sampler.RepeatFactor || difficulty == nil && kind != sampler.Uniform):
 		return nil, fmt.Errorf("the %s sampler needs each example's classes", cmp.Or(kind, sampler.Diverse))
 	}
 	s.sampler = opened
