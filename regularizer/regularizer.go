@@ -79,7 +79,16 @@ func Age(r Regularizer, loss float64) (float64, error) {
 
 func positive(x float64) bool { return x > 0 && x <= math.MaxFloat64 }
 
-func clip(v float64) float64 { return max(0, min(1, v)) }
+// clip cuts v down to [0, 1]. It compares, as min and max are slow for their care of NaN and −0.
+func clip(v float64) float64 {
+	switch {
+	case v <= 0:
+		return 0
+	case v > 1:
+		return 1
+	}
+	return v
+}
 
 // negligible is a ratio l/λ under which F(l) rounds to l. Returning l there
 // also covers a ratio that underflows.

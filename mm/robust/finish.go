@@ -94,7 +94,14 @@ func (p *problem) bisquareFinish(ctx context.Context, start mm.Start, losses []f
 		}
 		cutoff = max(cutoff, math.Sqrt(lambda))
 	}
-	solved, err := p.bisquareFit(ctx, start, p.SampleWeights, cutoff, maxFinishSteps, tolerance)
+	from := start
+	if p.rows > manySamples && start.Parameters != nil {
+		if err := p.leap(ctx, losses, cutoff); err != nil {
+			return nil, err
+		}
+		from = p.here()
+	}
+	solved, err := p.bisquareFit(ctx, from, p.SampleWeights, cutoff, maxFinishSteps, tolerance)
 	if err != nil {
 		return nil, err
 	}
@@ -109,6 +116,40 @@ func (p *problem) bisquareFinish(ctx context.Context, start mm.Start, losses []f
 		sigma = p.settleSigma(solved.Losses, sigma)
 	}
 	return &Result{Result: *solved, Weigher: weigher, Scale: sigma}, err
+}
+
+// leap takes the finish's first step, lengthened by Σv/Σψ′. Among many samples that is
+// nearly Newton's step, which does the work of three. If it would raise the latent
+// objective, the step keeps its length. The losses are those where the model stands.
+func (p *problem) leap(ctx context.Context, losses []float64, cutoff float64) error {
+	const longest = 1.9 // from 2 on, a step may climb the far side of its own surrogate
+	model, weights := p.Model.(mm.Parametric), make([]float64, len(losses))
+	var total, slopes float64
+	for i, loss := range losses {
+		v, slope := bisquare(loss, cutoff)
+		weights[i] = count(p.SampleWeights, i) * v
+		total, slopes = total+weights[i], slopes+count(p.SampleWeights, i)*slope
+	}
+	if !(slopes > 0) {
+		return nil
+	}
+	far := model.Parameters()
+	if err := model.Fit(ctx, weights); err != nil {
+		return err
+	}
+	near := model.Parameters()
+	floats.AddScaled(far, min(total/slopes, longest), floats.SubTo(make([]float64, len(far)), near, far))
+	model.SetParameters(far)
+	after := weights // whose room is no longer needed
+	model.Losses(after)
+	var rise float64
+	for i, loss := range losses {
+		rise += count(p.SampleWeights, i) * (regularizer.Polynomial{}.Latent(after[i], square(cutoff)) - regularizer.Polynomial{}.Latent(loss, square(cutoff)))
+	}
+	if !(rise <= 0) {
+		model.SetParameters(near)
+	}
+	return nil
 }
 
 // holdsMajority reports whether the least share of the losses is within the limit.

@@ -3,10 +3,13 @@ package robust_test
 import (
 	"context"
 	"fmt"
+	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/go-spl/spl/mm"
@@ -88,4 +91,47 @@ func TestBadSettingsAreNamed(t *testing.T) {
 		_, err := robust.Solve(t.Context(), normal(1, 3), settings)
 		require.ErrorContains(t, err, want)
 	}
+}
+
+// A warped location has a parameter of which its centre is a function, and counts its fits.
+type warped struct {
+	*location
+	toCentre, fromCentre func(float64) float64
+	fits                 int
+}
+
+func (m *warped) Parameters() []float64     { return []float64{m.fromCentre(m.centre)} }
+func (m *warped) SetParameters(p []float64) { m.centre = m.toCentre(p[0]) }
+
+func (m *warped) Fit(ctx context.Context, weights []float64) error {
+	m.fits++
+	return m.location.Fit(ctx, weights)
+}
+
+func TestLongFinishEndsWhereSingleStepsDo(t *testing.T) {
+	const n, from = 100_000, 0.1
+	same := func(x float64) float64 { return x }
+	nothingBelow := func(p float64) float64 { // where only a lengthened step gets
+		if p < 0.004 {
+			return 50
+		}
+		return p
+	}
+	data := normal(1, n)
+	floats.AddConst(-stat.Mean(data.values, nil), data.values)
+	search := &robust.Result{Scale: 1, Result: mm.Result{Weights: slices.Repeat([]float64{1}, n)}}
+
+	quick := &warped{location: &location{data.values, from}, toCentre: same, fromCentre: same}
+	result, err := robust.Finish(t.Context(), quick, search, robust.Settings{})
+	require.NoError(t, err)
+	require.LessOrEqual(t, quick.fits, 2)
+	stepped := &location{data.values, from}
+	_, err = mm.Solve(t.Context(), mm.Problem{Model: stepped, Weigher: result.Weigher, Pace: mm.Fixed{Lambda: result.Lambda}}, mm.Settings{Tolerance: 1e-9})
+	require.NoError(t, err)
+	require.InDelta(t, stepped.centre, quick.centre, 0.1/math.Sqrt(n)) // a tenth of a standard error
+
+	treacherous := &warped{location: &location{data.values, from}, toCentre: nothingBelow, fromCentre: same}
+	_, err = robust.Finish(t.Context(), treacherous, search, robust.Settings{})
+	require.NoError(t, err)
+	require.InDelta(t, stepped.centre, treacherous.centre, 0.5/math.Sqrt(n))
 }

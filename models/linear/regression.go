@@ -200,7 +200,7 @@ func (r *regression) result(ctx context.Context, fit *robust.Result, unit float6
 			return nil, err
 		}
 		if freedom := rows.Freedom(r.all.Rank()); freedom > 0 {
-			atZero, central := r.all.Covariance(ctx, rows, freedom)
+			atZero, central := r.all.Covariance(ctx, r.all.LastNormal(ctx, rows.Weights), rows, freedom)
 			result.setCovariance(atZero, &Spread{Centre: r.all.Centre(), Covariance: central, Scale: result.Scale})
 		}
 	}

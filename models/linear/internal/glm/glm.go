@@ -277,6 +277,6 @@ func (m *Model) Covariance(ctx context.Context, weigh func(dst, losses []float64
 	if freedom < float64(m.Design.Rank()) { // the variance is then mostly the model's own
 		freedom = math.Inf(1)
 	}
-	atZero, central = m.Design.Covariance(ctx, rows, freedom)
+	atZero, central = m.Design.Covariance(ctx, m.Design.Normal(ctx, rows.Weights), rows, freedom)
 	return atZero, central, ctx.Err()
 }

@@ -19,9 +19,9 @@ const negligible = 0.005
 // Covariance returns the sandwich covariance A⁻¹BA⁻¹ of the intercept and the
 // coefficients, in the data's units, for rows whose influence is in scaled ones. It
 // gives it twice: with the intercept at x = 0, and at Centre. Both are nil if the
-// rows leave a parameter open. It has at most the given degrees of freedom.
-func (m *Model) Covariance(ctx context.Context, rows influence.Rows, freedom float64) (atZero, central *inference.Covariance) {
-	working := m.Normal(ctx, rows.Weights)
+// rows leave a parameter open. It has at most the given degrees of freedom. The
+// working matrix is that of the rows' weights, and gives their leverages.
+func (m *Model) Covariance(ctx context.Context, working *Normal, rows influence.Rows, freedom float64) (atZero, central *inference.Covariance) {
 	if working.Open() > 0 {
 		return nil, nil
 	}
@@ -60,7 +60,7 @@ func (n *Normal) hats(ctx context.Context, weights []float64) []float64 {
 	for j, row := range n.inverse(ctx) {
 		trace += row[j]
 	}
-	hats, z := make([]float64, len(weights)), make([]float64, n.m.size())
+	hats, z, x := make([]float64, len(weights)), make([]float64, n.m.size()), rowsOf(n.m.x)
 	for i, w := range weights {
 		if i%checkEvery == 0 && ctx.Err() != nil {
 			break
@@ -68,7 +68,7 @@ func (n *Normal) hats(ctx context.Context, weights []float64) []float64 {
 		if w == 0 {
 			continue
 		}
-		n.m.scaleRow(z, row(n.m.x, i))
+		n.m.scaleRow(z, x.at(i))
 		if own := n.centre(i, z); w*(own+trace*vector.Dot(z, z)) > negligible {
 			hats[i] = w * (own + n.factor.Whiten(z))
 		}

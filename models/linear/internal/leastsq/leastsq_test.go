@@ -68,7 +68,7 @@ func TestAbsorbedLevelsGiveTheDenseFitAndSandwich(t *testing.T) {
 
 		hats := m.Normal(t.Context(), w).hats(t.Context(), w)
 		require.InDelta(t, m.Rank(), floats.Sum(hats), 1e-9)
-		atZero, _ := m.Covariance(t.Context(), influence.Rows{Weights: w, Slopes: slices.Clone(w), Variances: variances}, n)
+		atZero, _ := m.Covariance(t.Context(), m.Normal(t.Context(), w), influence.Rows{Weights: w, Slopes: slices.Clone(w), Variances: variances}, n)
 		require.Greater(t, atZero.Errors[1], got.Errors[1])
 	}
 }

@@ -39,6 +39,9 @@ type Model struct {
 	beta []float64
 	sum  *gram.Sum // over scaled rows, with y at the end
 	last *Normal   // of the last fit
+	// values are the rows' under the parameters valuesAt. A pass over a long table is
+	// most of a step's time, and a solver often asks again where it stands.
+	values, valuesAt []float64
 }
 
 // Options are those of [New].
@@ -95,10 +98,16 @@ func (m *Model) Losses(dst []float64) {
 
 // Residuals writes the scaled residuals into dst.
 func (m *Model) Residuals(dst []float64) {
-	m.Apply(dst, m.beta)
+	if m.values == nil {
+		m.values = make([]float64, m.Len())
+	}
+	if !slices.Equal(m.valuesAt, m.beta) {
+		m.Apply(m.values, m.beta)
+		m.valuesAt = append(m.valuesAt[:0], m.beta...)
+	}
 	for i, y := range m.y {
 		y = m.scaleY(y)
-		if dst[i] = bounded(y - dst[i]); math.Abs(dst[i]) < m.roundingShare*math.Abs(y) {
+		if dst[i] = bounded(y - m.values[i]); math.Abs(dst[i]) < m.roundingShare*math.Abs(y) {
 			dst[i] = 0
 		}
 	}
@@ -112,8 +121,9 @@ func (m *Model) ExpectExact() { m.roundingShare = m.Rounding() }
 func (m *Model) Apply(dst, beta []float64) {
 	slopes := make([]float64, len(m.inverse))
 	floats.MulTo(slopes, beta[1:m.size()], m.inverse)
+	x, intercept := rowsOf(m.x), beta[0]*m.one
 	for i := range dst {
-		dst[i] = beta[0]*m.one + centredDot(row(m.x, i), m.centre, slopes)
+		dst[i] = intercept + centredDot(x.at(i), m.centre, slopes)
 	}
 	for i, level := range m.level {
 		dst[i] += beta[m.size()+int(level)]
@@ -153,6 +163,7 @@ func (m *Model) Fit(ctx context.Context, weights []float64) error {
 	if !finite(floats.Norm(m.beta, 1)) {
 		return ErrRange
 	}
+	n.solution = m.Parameters()
 	return ctx.Err()
 }
 
@@ -234,6 +245,22 @@ func row(x *mat.Dense, i int) []float64 {
 	}
 	return x.RawRowView(i)
 }
+
+// A rowView gives the rows of a matrix, for a loop that is too tight for row's checks.
+type rowView struct {
+	data          []float64
+	stride, width int
+}
+
+func rowsOf(x *mat.Dense) rowView {
+	if columns(x) == 0 {
+		return rowView{}
+	}
+	raw := x.RawMatrix()
+	return rowView{raw.Data, raw.Stride, raw.Cols}
+}
+
+func (r *rowView) at(i int) []float64 { return r.data[i*r.stride:][:r.width] }
 
 // weightOf returns a row's weight, where nil means that all are 1.
 func weightOf(weights []float64, i int) float64 {

@@ -20,6 +20,7 @@ type Normal struct {
 	m             *Model
 	factor        *gram.Cholesky // with y as a last column, beyond the factored size
 	totals, means []float64      // each level's weight, and its mean row and y
+	solution      []float64      // if a fit came of it
 }
 
 // Normal forms and factors G for weights of either sign. It is of no use if the
@@ -55,16 +56,26 @@ func (m *Model) Normal(ctx context.Context, weights []float64) *Normal {
 	return n
 }
 
+// LastNormal returns that of the last fit if the model still stands there, and
+// otherwise forms it for the weights.
+func (m *Model) LastNormal(ctx context.Context, weights []float64) *Normal {
+	if m.last != nil && slices.Equal(m.last.solution, m.beta) {
+		return m.last
+	}
+	return m.Normal(ctx, weights)
+}
+
 // gram returns Σ weights[i]·zzᵀ over the scaled rows. Each z has a last place
 // for finish to fill.
 func (m *Model) gram(ctx context.Context, weights []float64, finish func(i int, z []float64)) *mat.SymDense {
+	x := rowsOf(m.x)
 	for i, w := range weights {
 		if i%checkEvery == 0 && ctx.Err() != nil {
 			break
 		}
 		if w != 0 {
 			z := m.sum.Row(w)
-			m.scaleRow(z, row(m.x, i))
+			m.scaleRow(z, x.at(i))
 			finish(i, z)
 		}
 	}
@@ -178,7 +189,7 @@ func (m *Model) DropAliased(ctx context.Context, weights []float64) (aliased []i
 	// Columns that are independent on a sample are so on all rows.
 	if rows, _ := drawRows(m.Len(), weights, sampleRows, 0); len(skipped(m.subset(rows), nil)) > 0 {
 		for _, j := range skipped(m, weights) {
-			m.inverse[j-1], aliased = 0, append(aliased, m.column(j-1))
+			m.inverse[j-1], m.valuesAt, aliased = 0, nil, append(aliased, m.column(j-1))
 		}
 	}
 	for _, level := range m.empty {
