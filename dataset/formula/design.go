@@ -52,7 +52,7 @@ func New(t *dataset.Table, text string, settings Settings) (*Design, error) {
 	if err != nil {
 		return nil, err
 	}
-	response, err := m.response(append(numberNames(raw.Features), raw.Target))
+	response, err := m.response(append(slices.Clip(raw.Features), dataset.Feature{Name: raw.Target}))
 	if err != nil {
 		return nil, err
 	}
@@ -68,6 +68,14 @@ func New(t *dataset.Table, text string, settings Settings) (*Design, error) {
 	return d, nil
 }
 
+// droppable is a term's error that passes for a cell's, as DropMissing gets past both.
+type droppable struct {
+	error
+	cell *dataset.CellError
+}
+
+func (e droppable) Unwrap() error { return e.cell }
+
 // keepDefined refuses, or drops, the rows for which a variable is not finite.
 func (d *Design) keepDefined(values [][]float64, variables []*variable, drop bool) ([][]float64, error) {
 	kept := 0
@@ -75,7 +83,7 @@ func (d *Design) keepDefined(values [][]float64, variables []*variable, drop boo
 		k := slices.IndexFunc(variables, func(v *variable) bool { return !finite(v.value(row)) })
 		switch {
 		case k >= 0 && (!drop || kept == 0 && i == len(values)-1):
-			return nil, undefined(d.Rows[i], variables[k].name, variables[k].value(row))
+			return nil, droppable{undefined(d.Rows[i], variables[k].name, variables[k].value(row)), &dataset.CellError{Row: d.Rows[i], Column: variables[k].name, Problem: dataset.Infinite}}
 		case k >= 0:
 			d.Dropped = append(d.Dropped, d.Rows[i])
 			continue
@@ -119,7 +127,7 @@ func (d *Design) fill(plan *plan, values [][]float64, response []*variable) (err
 }
 
 // response returns y, and then the trials if there are any.
-func (m *model) response(names []string) (response []*variable, err error) {
+func (m *model) response(features []dataset.Feature) (response []*variable, err error) {
 	parts := []*expression.Node{m.left}
 	switch {
 	case m.left.Is("cbind") && (len(m.left.Args) != 2 || m.trials != nil):
@@ -131,7 +139,7 @@ func (m *model) response(names []string) (response []*variable, err error) {
 	}
 	for _, part := range parts {
 		v := &variable{name: part.Label()}
-		if v.value, err = part.Compile(names); err != nil {
+		if v.value, err = compile(part, features); err != nil {
 			return nil, err
 		}
 		response = append(response, v)
@@ -170,7 +178,7 @@ func (m *model) rawDesign(t *dataset.Table, s dataset.Selection) (raw *dataset.D
 	for {
 		raw, err = t.Design(s)
 		cell, ok := errors.AsType[*dataset.CellError](err)
-		if !ok || cell.Problem != dataset.TextColumn || !m.standsAlone(cell.Column) {
+		if !ok || cell.Problem != dataset.TextColumn || !m.mayBeCategory(cell.Column) {
 			return raw, features, err
 		}
 		s.Categories = append(s.Categories, cell.Column)

@@ -8,6 +8,7 @@
 // intercept. Arithmetic goes inside a function, such as log(x) or I(x^2). Besides,
 //
 //	factor(g), relevel(g, ref = "b")   a category, and its baseline; a column of text is one anyway
+//	I(g == "b")                        1 for one level, and 0 for the others
 //	poly(x, 3), poly(x, 3, raw = TRUE) orthogonal polynomials, or plain powers
 //	scale(x)                           x less its mean, over its standard deviation
 //	offset(log(years))                 a term whose coefficient is 1

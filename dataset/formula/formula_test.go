@@ -69,6 +69,24 @@ func TestValuesAreRsAndCarryToAnotherTable(t *testing.T) {
 	require.Equal(t, []float64{math.Ln2}, offsets)
 }
 
+func TestACategoryIsComparedWithItsLevels(t *testing.T) {
+	for text, want := range map[string][]float64{
+		`y ~ I(g == "b")`: {0, 1, 0, 0, 1}, `y ~ ifelse("a" != g, x, 0) + relevel(g, "c")`: {0, 2, 4, 0, 9},
+		"y ~ I(h == 2) + factor(h)": {0, 1, 0, 1, 0}, "y ~ I(h == 2)": {0, 1, 0, 1, 0},
+	} {
+		design, err := formula.New(read(t, cells), text, formula.Settings{})
+		require.NoError(t, err, text)
+		require.Equal(t, want, mat.Col(nil, 0, design.X), text)
+	}
+	design, err := formula.New(read(t, "ill,y\nFALSE,1\nTRUE,2\n"), "y ~ I(ill == TRUE)", formula.Settings{})
+	require.NoError(t, err)
+	raw, rows, err := read(t, "ill,z\nTRUE,0\n").EncodeRows(design.Formula.Features, false) // where it is the only level
+	require.NoError(t, err)
+	x, _, err := design.Formula.Apply(raw, rows)
+	require.NoError(t, err)
+	require.Equal(t, []float64{1}, x.RawRowView(0))
+}
+
 func TestPolynomialsIgnoreTheOrigin(t *testing.T) {
 	var near, far strings.Builder
 	for i := range 20 {
@@ -100,6 +118,8 @@ func TestBadFormulasAreNamed(t *testing.T) {
 		"y + x": "needs one ~", "y ~ z": `"z"`, "y ~ x^2": "I(x^2)", "y ~ 2*x": "I()", "y ~ log(y)": "do not use", "y ~ log(g)": "not a number",
 		"y ~ log(`Unit Price`)": "t.csv: row 2: log(`Unit Price`) is -Inf", "y ~ relevel(g, ref = 'd')": "a, b, c", "y ~ poly(h, 2)": "2 distinct",
 		"y ~ poly(x, 0)": "degree", "y ~ factor(x + 1)": "column's name", "y ~ g + I(g > 1)": "g is not one", "y ~ x | g": "no meaning",
+		"y ~ x + (1 | g)": "random effects", "scale(y) ~ x": "on the right", "y ~ I(scale(x)^2)": "by itself", "y ~ scale(x, scale = FALSE)": "write scale(x)",
+		"y ~ I(g == 'd')": "a, b, c", "y ~ I(x == 'a')": "is text",
 	} {
 		_, err := formula.New(read(t, cells), text, formula.Settings{})
 		require.ErrorContains(t, err, want, text)
@@ -108,7 +128,7 @@ func TestBadFormulasAreNamed(t *testing.T) {
 
 // Whatever makes a design makes the same one again from its saved form.
 func FuzzNew(f *testing.F) {
-	for _, seed := range []string{"log(y) ~ g * poly(x, 2, raw = TRUE) - 1", "cbind(h, y) ~ (.)^2 + offset(x)", "y ~ relevel(factor(h), 2) / scale(x)"} {
+	for _, seed := range []string{"log(y) ~ g * poly(x, 2, raw = TRUE) - 1", "cbind(h, y) ~ (.)^2 + offset(x)", "y ~ relevel(factor(h), 2) / scale(x)", "y ~ x:I(g != 'a')"} {
 		f.Add(seed)
 	}
 	rows := read(f, cells)

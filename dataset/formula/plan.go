@@ -50,33 +50,22 @@ func (f *Formula) plan() (*plan, error) {
 	return p, nil
 }
 
-// numberNames returns the features' names, with a blank for each category.
-func numberNames(features []dataset.Feature) []string {
-	names := make([]string, len(features))
-	for j, f := range features {
-		if len(f.Levels) == 0 {
-			names[j] = f.Name
-		}
-	}
-	return names
-}
-
 func newPlan(right *expression.Node, features []dataset.Feature) (*plan, error) {
 	e, products, err := expand(right)
 	if err != nil {
 		return nil, err
 	}
-	p, numbers := &plan{intercept: e.intercept}, numberNames(features)
+	p := &plan{intercept: e.intercept}
 	variables := make([]*variable, len(e.variables))
 	for _, j := range joined(products...) {
-		if variables[j], err = newVariable(e.variables[j], features, numbers); err != nil {
+		if variables[j], err = newVariable(e.variables[j], features); err != nil {
 			return nil, err
 		}
 		p.variables = append(p.variables, variables[j])
 	}
 	for _, offset := range e.offsets {
 		v := &variable{name: "the offset " + offset.Label()}
-		if v.value, err = offset.Compile(numbers); err != nil {
+		if v.value, err = compile(offset, features); err != nil {
 			return nil, err
 		}
 		p.variables, p.offsets = append(p.variables, v), append(p.offsets, v)

@@ -12,7 +12,7 @@ import (
 type model struct {
 	table               *dataset.Table
 	left, right, trials *expression.Node
-	bare                []string // the columns that are variables by themselves
+	bare                []string // the columns that are variables by themselves, or are compared with a text
 }
 
 func operator(text string, args ...*expression.Node) *expression.Node {
@@ -142,6 +142,9 @@ func (m *model) resolve(root *expression.Node) (err error) {
 		if n.Is("relevel") && len(n.Args) == 2 && n.Args[1].Kind == expression.Name { // a level without its quotes
 			n.Args[1].Kind = expression.String
 		}
+		if n.Kind == expression.Name && (n.Text == "TRUE" || n.Text == "FALSE") && n.Key != "raw" && !slices.Contains(m.table.Names(), n.Text) {
+			n.Kind = expression.String // a level, as R writes its logical columns
+		}
 		constant := n.Key == "raw" || n.Text == "pi" && !slices.Contains(m.table.Names(), "pi")
 		if n.Kind == expression.Name && !isDot(n) && !constant && err == nil {
 			n.Text, err = m.table.Lookup(n.Text)
@@ -181,8 +184,13 @@ func (m *model) rightColumns() (used, categories []string, err error) {
 			m.bare = append(m.bare, v.Text)
 		}
 	}
+	parts.Walk(func(n *expression.Node) {
+		if column, level := comparison(n); column != nil && level.Kind == expression.String {
+			m.bare = append(m.bare, column.Text)
+		}
+	})
 	return m.columns(parts), categories, nil
 }
 
-// standsAlone reports whether a column is a variable by itself, so that it may be a category.
-func (m *model) standsAlone(column string) bool { return slices.Contains(m.bare, column) }
+// mayBeCategory reports whether the formula has a use for a column of text.
+func (m *model) mayBeCategory(column string) bool { return slices.Contains(m.bare, column) }

@@ -72,6 +72,8 @@ func combine(n *expression.Node, left, right []product) ([]product, error) {
 		return union(left, right)
 	case n.Is("-"):
 		return slices.DeleteFunc(left, func(p product) bool { return holds(right, p) }), nil
+	case n.Is("|"):
+		return nil, fmt.Errorf("| has no meaning between the terms of %.200s: there are no random effects, so add the group as a term; a logical or goes in I()", n)
 	case len(left) == 0 || len(right) == 0:
 		return nil, fmt.Errorf("%.200s needs a term on each side; arithmetic goes in I()", n)
 	case n.Is(":"):

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -44,7 +43,7 @@ func categoryOf(n *expression.Node) string {
 	return categoryOf(n.Args[0])
 }
 
-func newVariable(n *expression.Node, features []dataset.Feature, numbers []string) (v *variable, err error) {
+func newVariable(n *expression.Node, features []dataset.Feature) (v *variable, err error) {
 	v = &variable{name: n.Label()}
 	column := categoryOf(n)
 	if n.Kind == expression.Name {
@@ -58,27 +57,25 @@ func newVariable(n *expression.Node, features []dataset.Feature, numbers []strin
 	switch {
 	case n.Is("factor") || n.Is("as.factor") || n.Is("relevel"):
 		return nil, fmt.Errorf("%.200s needs a column's name", n)
-	case n.Is("scale") && len(n.Args) == 1:
+	case n.Is("scale") && len(n.Args) > 1:
+		return nil, fmt.Errorf("cannot use %.200s; write scale(x), or to centre alone I(x - 5)", n)
+	case n.Is("scale"):
 		inner, v.degree, v.scaled = n.Args[0], 1, true
 	case n.Is("poly"):
 		inner, err = n.Args[0], v.setDegree(n)
 	}
 	if err == nil {
-		v.value, err = inner.Compile(numbers)
+		v.value, err = compile(inner, features)
 	}
 	return v, err
 }
 
-func (v *variable) setLevels(n *expression.Node, levels []string) error {
+func (v *variable) setLevels(n *expression.Node, levels []string) (err error) {
 	baseline := 0
 	switch {
 	case n.Is("relevel") && len(n.Args) == 2 && len(n.Args[1].Args) == 0:
-		wanted := n.Args[1].Text
-		if n.Args[1].Kind == expression.Number {
-			wanted = n.Args[1].String()
-		}
-		if baseline = slices.Index(levels, wanted); baseline < 0 {
-			return fmt.Errorf("%q is not a level of %s; choose from %.300s", wanted, v.name, strings.Join(levels, ", "))
+		if baseline, err = levelIndex(n.Args[1], v.name, levels); err != nil {
+			return err
 		}
 	case n.Is("relevel") || len(n.Args) > 1:
 		return fmt.Errorf(`cannot use %.200s; write factor(g), or relevel(g, ref = "level")`, n)
