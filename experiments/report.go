@@ -91,7 +91,10 @@ func (r *Report) Print(w io.Writer) error {
 
 // Save writes each table as CSV and each figure as PNG into dir, and returns
 // the files' paths.
-func (r *Report) Save(dir string) ([]string, error) {
+func (r *Report) Save(dir string) ([]string, error) { return r.SaveAs(dir, plots.Page{}, "png") }
+
+// SaveAs is Save with the figures on a page, as "png", "svg" or "pdf".
+func (r *Report) SaveAs(dir string, page plots.Page, format string) ([]string, error) {
 	var paths []string
 	for _, table := range r.Tables {
 		path := filepath.Join(dir, table.Name+".csv")
@@ -101,8 +104,8 @@ func (r *Report) Save(dir string) ([]string, error) {
 		paths = append(paths, path)
 	}
 	for _, figure := range r.Figures {
-		path := filepath.Join(dir, figure.Name+".png")
-		if err := plots.Save(figure.Plot, path); err != nil {
+		path := filepath.Join(dir, figure.Name+"."+format)
+		if err := page.Save(figure.Plot, path); err != nil {
 			return nil, err
 		}
 		paths = append(paths, path)

@@ -53,7 +53,7 @@ func (cmd *demoCommand) Run(ctx context.Context, c *console) (err error) {
 		if err != nil {
 			return err
 		}
-		files, err := saveReport(ctx, report, cmd.Out)
+		files, err := saveReport(ctx, report, figureStyle{format: "png"}, cmd.Out)
 		if err != nil {
 			return err
 		}

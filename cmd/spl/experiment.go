@@ -29,6 +29,7 @@ type experimentCommand struct {
 	Difficulty string `group:"The samplers experiment" placeholder:"FILE" help:"A CSV of id,score for --data (default: the built-in estimator)."`
 
 	Devices deviceFlags `group:"Device" embed:""`
+	Figures figureFlags `group:"Figures" embed:""`
 }
 
 func (*experimentCommand) Help() string {
@@ -57,7 +58,8 @@ func (cmd *experimentCommand) Run(ctx context.Context, c *console) (err error) {
 		Workers: positiveFlag("workers", cmd.Workers, &err), Steps: positiveFlag("steps", cmd.Steps, &err),
 		Model: cmd.Model, Preset: cmd.Preset, Pretrained: cmd.Pretrained, Difficulty: cmd.Difficulty,
 	}
-	if err = cmp.Or(err, output.Folder{Dir: settings.Out}.Check()); err != nil {
+	style, styleErr := cmd.Figures.style()
+	if err = cmp.Or(err, styleErr, output.Folder{Dir: settings.Out}.Check()); err != nil {
 		return err
 	}
 	c.checkpoints.Store(true)
@@ -68,7 +70,7 @@ func (cmd *experimentCommand) Run(ctx context.Context, c *console) (err error) {
 	if err != nil {
 		return err
 	}
-	files, err := saveReport(ctx, report, settings.Out, imageset.Path(cmd.Data), cmd.Difficulty, cmd.Pretrained)
+	files, err := saveReport(ctx, report, style, settings.Out, imageset.Path(cmd.Data), cmd.Difficulty, cmd.Pretrained)
 	if err != nil {
 		return err
 	}
@@ -78,16 +80,16 @@ func (cmd *experimentCommand) Run(ctx context.Context, c *console) (err error) {
 	return printReport(c, report, files)
 }
 
-func saveReport(ctx context.Context, report *experiments.Report, dir string, inputs ...string) ([]string, error) {
+func saveReport(ctx context.Context, report *experiments.Report, style figureStyle, dir string, inputs ...string) ([]string, error) {
 	folder := output.Folder{Dir: dir, Inputs: inputs}
 	for _, table := range report.Tables {
 		folder.Files = append(folder.Files, output.Named{Name: table.Name + ".csv", Start: table.Header[0] + ","})
 	}
 	for _, figure := range report.Figures {
-		folder.Files = append(folder.Files, output.Named{Name: figure.Name + ".png"})
+		folder.Files = append(folder.Files, output.Named{Name: figure.Name + "." + style.format})
 	}
 	return folder.Replace(ctx, func(draft string) error {
-		_, err := report.Save(draft)
+		_, err := report.SaveAs(draft, style.page, style.format)
 		return err
 	})
 }

@@ -44,8 +44,7 @@ type fitCommand struct {
 
 	Priors tablePriorFlags `group:"Priors" embed:""`
 
-	Figures string    `group:"Figures" default:"png" placeholder:"FORMAT" help:"png (default), svg or pdf."`
-	Page    pageFlags `group:"Figures" embed:""`
+	Figures figureFlags `group:"Figures" embed:""`
 
 	Table tableFlags `group:"Reading" embed:""`
 }
@@ -71,14 +70,13 @@ var fitHints = cellHints{
 }
 
 func (cmd *fitCommand) Run(ctx context.Context, c *console) error {
-	cmd.Figures = strings.ToLower(cmd.Figures)
 	cmd.Loss, cmd.Pace.Pace, cmd.Pace.Schedule = strings.ToLower(cmd.Loss), strings.ToLower(cmd.Pace.Pace), strings.ToLower(cmd.Pace.Schedule)
 	settings, err := cmd.settings(c.seed)
 	if err != nil {
 		return err
 	}
-	page, err := cmd.Page.page()
-	if err := cmp.Or(err, checkLevel(cmd.Level), cmd.checkFolder()); err != nil {
+	style, err := cmd.Figures.style()
+	if err := cmp.Or(err, checkLevel(cmd.Level), cmd.checkFolder(style.format)); err != nil {
 		return err
 	}
 	verbatim := verbatimID(cmd.ID)
@@ -100,8 +98,8 @@ func (cmd *fitCommand) Run(ctx context.Context, c *console) error {
 		noteShareHeldDown(c, report.Weights, *cmd.Pace.Share)
 	}
 	if cmd.Out != "" {
-		save := func(dir string) error { return report.save(ctx, dir, page, cmd.Figures) }
-		if report.saved, err = cmd.folder().Replace(ctx, save); err != nil {
+		save := func(dir string) error { return report.save(ctx, dir, style) }
+		if report.saved, err = cmd.folder(style.format).Replace(ctx, save); err != nil {
 			return err
 		}
 	}

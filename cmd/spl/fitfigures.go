@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -60,17 +61,25 @@ func (r *fitReport) drawQQ(context.Context) (*plot.Plot, error) {
 	return plots.QQ(r.residualData(), r.Scale)
 }
 
-// drawFit draws a model of one column over its data, beside the plain fit.
+// byTerm reports whether the model is a function of one term's column, such as log(x).
+func (r *fitReport) byTerm() bool {
+	return r.curve == nil && len(r.names) == 1 && r.design.Offsets == nil
+}
+
+// drawFit draws a model of one term, or else of one column, over its data, beside the plain fit.
 func (r *fitReport) drawFit(context.Context) (*plot.Plot, error) {
-	features, x := r.design.Features, r.design.X
-	if r.Formula != nil {
-		features, x = r.Formula.Features, r.design.Raw
+	names, x := r.names, r.design.X
+	switch {
+	case r.curve != nil:
+		names = dataset.ColumnNames(r.design.Features)
+	case r.Formula != nil && !r.byTerm():
+		names, x = dataset.ColumnNames(r.Formula.Features), r.design.Raw
 	}
-	if r.Residuals == nil || len(dataset.ColumnNames(features)) != 1 || r.Formula != nil && features[0].Levels != nil {
+	if r.Residuals == nil || len(names) != 1 || x == nil {
 		return nil, nil
 	}
-	data := plots.Scatter{X: mat.Col(nil, 0, x), Y: r.design.Y, Flagged: r.flagged(), Labels: plots.Labels{X: dataset.ColumnNames(features)[0], Y: r.Target}}
-	if r.curve == nil && r.Formula == nil && !r.Loss.Counts() {
+	data := plots.Scatter{X: mat.Col(nil, 0, x), Y: r.design.Y, Flagged: r.flagged(), Labels: plots.Labels{X: names[0], Y: r.Target}}
+	if r.byTerm() && !r.Loss.Counts() {
 		lines := []plots.Line{{Name: "self-paced", Intercept: r.Intercept, Slope: r.Coefficients[0]}}
 		if r.plain != nil {
 			lines = append(lines, plots.Line{Name: r.plainName(), Intercept: r.plain.Intercept, Slope: r.plain.Coefficients[0]})
@@ -83,7 +92,7 @@ func (r *fitReport) drawFit(context.Context) (*plot.Plot, error) {
 			data.Y[i] = r.design.Y[i] / math.Max(trials, 1)
 		}
 	}
-	grid := floats.Span(make([]float64, 300), floats.Min(data.X), floats.Max(data.X))
+	grid := gridOver(data.X)
 	var curves []plots.Series
 	for k, plane := range []*linear.Plane{&r.Plane, r.plain} {
 		if y := r.along(grid, plane); y != nil {
@@ -96,6 +105,19 @@ func (r *fitReport) drawFit(context.Context) (*plot.Plot, error) {
 	return plots.FittedCurves(data, curves)
 }
 
+// gridOver returns places at which to draw a curve: evenly spaced, and as densely
+// as the data, of which a skewed column has most within one even step.
+func gridOver(x []float64) []float64 {
+	const points = 300
+	sorted := slices.Sorted(slices.Values(x))
+	grid := floats.Span(make([]float64, points), sorted[0], sorted[len(x)-1])
+	for k := range points {
+		grid = append(grid, sorted[k*len(x)/points])
+	}
+	slices.Sort(grid)
+	return slices.Compact(grid)
+}
+
 // along returns the model's values at those of its one column, under some
 // coefficients. It returns nil if they are nil, or the model is not defined all along.
 func (r *fitReport) along(grid []float64, plane *linear.Plane) (values []float64) {
@@ -106,7 +128,7 @@ func (r *fitReport) along(grid []float64, plane *linear.Plane) (values []float64
 	case r.curve != nil:
 		values, _ = r.curve.With(plane.Coefficients).Predict(rows.X)
 		return values
-	case r.Formula != nil:
+	case r.Formula != nil && !r.byTerm():
 		var err error
 		if rows.X, rows.Offsets, err = r.Formula.Apply(rows.X, make([]int, len(grid))); err != nil {
 			return nil
@@ -117,7 +139,7 @@ func (r *fitReport) along(grid []float64, plane *linear.Plane) (values []float64
 }
 
 func (r *fitReport) drawPath(context.Context) (*plot.Plot, error) {
-	if len(r.names) == 0 {
+	if len(r.names) == 0 || r.Loss.Counts() && len(r.Path) < 2 { // counts have one pace by default
 		return nil, nil
 	}
 	return plots.Coefficients(r.Path, r.estimateNames(""))

@@ -11,37 +11,31 @@ import (
 
 	"github.com/go-spl/spl/internal/output"
 	"github.com/go-spl/spl/models/linear"
-	"github.com/go-spl/spl/plots"
 )
 
 // modelFile is the saved model in the folder of a fit.
 const modelFile = "model.json"
 
-var figureFormats = []string{"png", "svg", "pdf"}
-
 // folder lists every file that a fit may write.
-func (cmd *fitCommand) folder() output.Folder {
+func (cmd *fitCommand) folder(format string) output.Folder {
 	files := []output.Named{{Name: modelFile, Start: "{\n  \"format\": \"spl-"}, {Name: "weights.csv", Start: "row,weight,outlier,"}}
 	for _, figure := range fitFigures {
-		certain := figure.name == "path" || figure.name == "residuals" && !linear.Loss(cmd.Loss).Classifies()
-		files = append(files, output.Named{Name: figure.name + "." + cmd.Figures, Optional: !certain})
+		certain := figure.name == "path" && !linear.Loss(cmd.Loss).Counts() || figure.name == "residuals" && !linear.Loss(cmd.Loss).Classifies()
+		files = append(files, output.Named{Name: figure.name + "." + format, Optional: !certain})
 	}
 	return output.Folder{Dir: cmd.Out, Inputs: []string{cmd.File, cmd.Priors.Shared.Order, cmd.Priors.Shared.Graph}, Files: files}
 }
 
 // checkFolder also spares a training run that has yet to write its weights.csv.
-func (cmd *fitCommand) checkFolder() error {
-	if !slices.Contains(figureFormats, cmd.Figures) {
-		return fmt.Errorf("--figures is %q; choose png, svg or pdf", cmd.Figures)
-	}
+func (cmd *fitCommand) checkFolder(format string) error {
 	if _, err := os.Stat(filepath.Join(cmd.Out, "settings.json")); err == nil && cmd.Out != "" {
 		return fmt.Errorf("%s holds a training run, whose weights.csv would be lost; choose another folder", cmd.Out)
 	}
-	return cmd.folder().Check()
+	return cmd.folder(format).Check()
 }
 
 // save writes the model, the rows' weights and the figures into dir.
-func (r *fitReport) save(ctx context.Context, dir string, page plots.Page, format string) error {
+func (r *fitReport) save(ctx context.Context, dir string, style figureStyle) error {
 	saveModel := r.Save
 	if r.curve != nil {
 		saveModel = r.curve.Save
@@ -50,10 +44,10 @@ func (r *fitReport) save(ctx context.Context, dir string, page plots.Page, forma
 		return err
 	}
 	for _, figure := range fitFigures {
-		name := figure.name + "." + format
+		name := figure.name + "." + style.format
 		p, err := figure.draw(r, ctx)
 		if err = cmp.Or(ctx.Err(), err); err == nil && p != nil {
-			err = page.Save(p, filepath.Join(dir, name))
+			err = style.page.Save(p, filepath.Join(dir, name))
 		}
 		if err != nil {
 			return fmt.Errorf("drawing %s: %w", name, err)

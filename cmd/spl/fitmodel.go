@@ -114,7 +114,10 @@ func (f *fitting) startingCurve() (start curve.Curve, err error) {
 		return start, errors.New("--curve is the whole model; it goes with no --formula, --columns, --category, --offset, --trials, --loss, --ridge, --lasso or --no-intercept")
 	}
 	start.Expression = f.Curve
-	if target, right, ok := strings.Cut(f.Curve, "~"); ok && f.Target == "" { // as nls has it
+	if target, right, ok := strings.Cut(f.Curve, "~"); ok { // as nls has it
+		if f.Target != "" {
+			return start, errors.New("the curve names the target before its ~; do not give --target beside it")
+		}
 		f.Target, start.Expression = strings.Trim(target, " `"), strings.TrimSpace(right)
 	}
 	for _, pair := range f.Start {

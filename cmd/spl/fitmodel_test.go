@@ -133,3 +133,47 @@ func TestPlotTakesFormulasAndAPage(t *testing.T) {
 	requireFailure(t, spl(t, "", "plot", "weights", "-r", "lambda*sqrt(v)", "--out", path), "convex")
 	requireFailure(t, spl(t, "", "plot", "psi", "--width", "500", "--out", path), "40 inches")
 }
+
+func TestTheReportSaysWhatEachNumberIs(t *testing.T) {
+	fit := func(args ...string) outcome { return spl(t, decay(), append([]string{"fit", "-"}, args...)...) }
+	require.Contains(t, fit("--formula", "mass ~ t", "--ridge", "1").stdout, "penalized least squares")
+	require.Regexp(t, `\(aliased\) +0\n`, fit("--formula", "mass ~ t + I(2 * t)").stdout)
+	require.Contains(t, fit("--formula", "mass ~ factor(name)").stderr, "a parameter for every row")
+	requireFailure(t, fit("--formula", "mass ~ log(t)"), "row 1: log(t) is -Inf", "--drop-missing")
+	require.Contains(t, fit("--formula", "mass ~ log(t)", "--drop-missing").stderr, "a term that is not finite: 1\n")
+	requireFailure(t, fit("--curve", "mass ~ a * t", "--start", "a=1", "--target", "mass"), "do not give --target")
+}
+
+func TestTheFitIsDrawnAgainstItsOneTermOrColumn(t *testing.T) {
+	for text, label := range map[string]string{"log(mass) ~ sqrt(t)": ">sqrt(t)<", "mass ~ poly(t, 2)": ">t<", "mass ~ t + offset(t^2)": ">t<"} {
+		out := t.TempDir()
+		require.Zero(t, spl(t, decay(), "fit", "-", "--formula", text, "--out", out, "--figures", "svg").code, text)
+		figure, err := os.ReadFile(filepath.Join(out, "fit.svg"))
+		require.NoError(t, err, text)
+		require.Contains(t, string(figure), label, text)
+	}
+	require.Subset(t, gridOver([]float64{1e6, 1, 2, 3}), []float64{1, 2, 3, 1e6})
+}
+
+// Where a share leaves out just the gross outliers, any cutoff in the gap gives the same fit.
+func TestAShareHasTheStandardErrorsOfItsRows(t *testing.T) {
+	width := func(args ...string) float64 {
+		got := splJSON[inferenceContract](t, decay(), append([]string{"fit", "-", "--formula", "log(mass) ~ t"}, args...)...)
+		return got.Intervals.Coefficients["t"][1] - got.Intervals.Coefficients["t"][0]
+	}
+	require.InEpsilon(t, width("--lambda", "1"), width("--share", "0.966"), 1e-6)
+	require.InEpsilon(t, width("--lambda", "1e6"), width("--share", "1"), 1e-6)
+}
+
+func TestAnExperimentsFiguresTakeThePageFlags(t *testing.T) {
+	out := t.TempDir()
+	got := spl(t, "", "experiment", "classic-tables", "--out", out, "--figures", "SVG", "--width", "3.25", "--title", "Mine")
+	require.Zero(t, got.code, got.stderr)
+	files, err := filepath.Glob(filepath.Join(out, "*.svg"))
+	require.NoError(t, err)
+	require.NotEmpty(t, files)
+	figure, err := os.ReadFile(files[0])
+	require.NoError(t, err)
+	require.Regexp(t, `(?s)width="234pt".*>Mine<`, string(figure))
+	requireFailure(t, spl(t, "", "experiment", "classic-tables", "--out", out, "--figures", "gif"), "png, svg or pdf")
+}

@@ -95,10 +95,14 @@ func (r *fitReport) hasRSquared() bool {
 }
 
 func (r *fitReport) plainName() string {
+	name := "least squares"
 	if r.Loss.Counts() {
-		return "maximum likelihood"
+		name = "maximum likelihood"
 	}
-	return "least squares"
+	if r.Ridge+r.Lasso > 0 {
+		return "penalized " + name
+	}
+	return name
 }
 
 func (r *fitReport) flagged() []bool {
@@ -220,6 +224,12 @@ func (r *fitReport) printPlane(w io.Writer, k int, plane estimates) {
 }
 
 func (e estimates) printErrors(w io.Writer, j int, ratio bool) {
+	if e.errors[j] == 0 { // nothing was estimated
+		if fmt.Fprint(w, "\t\t\t"); ratio {
+			fmt.Fprint(w, "\t")
+		}
+		return
+	}
 	low, high := e.intervals[j][0], e.intervals[j][1]
 	// Enough digits to tell the two ends apart.
 	digits := min(3+max(0, int(math.Log10(max(-low, high, 1e-300)/max(high-low, 1e-300))+0.5)), 15)

@@ -12,7 +12,11 @@ import (
 func (r *fitReport) warnings() []string {
 	warnings := append([]string{}, r.design.Notes...)
 	if dropped := r.design.Dropped; len(dropped) > 0 {
-		warnings = append(warnings, fmt.Sprintf("dropped %s with a missing or non-numeric cell: %s", countedRows(len(dropped)), listed(dropped)))
+		reason := "a missing or non-numeric cell"
+		if r.Formula != nil {
+			reason += ", or a term that is not finite"
+		}
+		warnings = append(warnings, fmt.Sprintf("dropped %s with %s: %s", countedRows(len(dropped)), reason, listed(dropped)))
 	}
 	for _, name := range pick(r.names, r.Aliased) {
 		warnings = append(warnings, fmt.Sprintf("column %q is aliased: it is constant, or the columns before it determine it, so it adds nothing to the fit", name))
@@ -44,7 +48,7 @@ func (r *fitReport) modelDoubts() (doubts []string) {
 		doubts = append(doubts, fmt.Sprintf("%q holds whole numbers, which were taken for %d unordered classes; if they are counts, use --loss poisson, or --loss binomial with --trials", r.Target, len(r.Classes)))
 	}
 	if r.Loss.Counts() && r.Scale*r.Scale > overdispersed {
-		doubts = append(doubts, fmt.Sprintf("the counts vary %.3g times as much as the %s model says; the standard errors and the outliers allow for that, but a term may be missing", r.Scale*r.Scale, r.Loss))
+		doubts = append(doubts, fmt.Sprintf("the counts vary %.3g times as much as the %s model says; the standard errors and the outliers allow for that, though too little if the excess grows with the mean; a term may be missing", r.Scale*r.Scale, r.Loss))
 	}
 	if share := float64(len(r.Outliers)) / float64(len(r.Weights)); share > manyOutliers && len(r.Outliers) > 2 && r.ExactShare == 0 && !r.Loss.Classifies() {
 		doubts = append(doubts, fmt.Sprintf("%.3g%% of the rows are outliers, so the model itself is in doubt: they may be a group of their own, or need another term or a transform", 100*share))
@@ -54,13 +58,22 @@ func (r *fitReport) modelDoubts() (doubts []string) {
 
 // rowDoubts lists the signs that a regression rests on too few rows.
 func (r *fitReport) rowDoubts() (doubts []string) {
-	if r.Loss.Classifies() || r.ExactShare > 0 {
+	parameters := len(r.names) - len(r.Aliased)
+	if r.intercept {
+		parameters++
+	}
+	switch {
+	case r.Loss.Classifies():
+		return nil
+	case len(r.Weights) <= parameters && r.Ridge+r.Lasso == 0:
+		return []string{"there is a parameter for every row, so the fit passes through them all and says nothing of noise or outliers"}
+	case r.ExactShare > 0:
 		return nil
 	}
 	if share := (mm.Progress{Weights: r.Weights, SampleWeights: r.design.Weights}).Admitted(); share < 0.4 {
 		doubts = append(doubts, fmt.Sprintf("only %.3g%% of the rows have a weight of one half or more", 100*share))
 	}
-	if rows, parameters := len(r.Weights), len(r.names)+1; len(r.Outliers) > 0 && rows < 2*parameters {
+	if rows := len(r.Weights); len(r.Outliers) > 0 && rows < 2*parameters {
 		doubts = append(doubts, fmt.Sprintf("%d rows are few for %d parameters: the scale may be too small, and the outliers false", rows, parameters))
 	}
 	return doubts

@@ -159,7 +159,7 @@ func (cmd *plotCommand) draw(c *console) ([]*plot.Plot, []pairGap, error) {
 			cmd.Penalty = append(cmd.Penalty, string(pair))
 		}
 	}
-	chosen, err := cmd.penalties()
+	chosen, err := cmd.penalties(what == "rho" || what == "psi")
 	if err == nil && (len(cmd.Penalty) == 0 || len(cmd.Regularizer) > 0) {
 		var regularizers []plots.Named
 		regularizers, err = cmd.regularizers(c)

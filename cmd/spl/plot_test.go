@@ -86,3 +86,10 @@ func TestPlotRefusals(t *testing.T) {
 		require.NoFileExists(t, path)
 	}
 }
+
+func TestAFormulaForRhoKeepsItsSize(t *testing.T) {
+	for args, tick := range map[string]string{"psi -p 100*abs(r)": ">100<", "rho -p 100*pmin(r^2,4)": ">400<", "weights -p 100*pmin(r^2,4)": ">0.8<"} {
+		figure, _ := plotSVG(t, args)
+		require.Contains(t, figure, tick, args)
+	}
+}

@@ -95,30 +95,37 @@ func parsePenalty(text string, lambda, gamma float64) (latentloss.Penalty, error
 
 // penaltyWeights shows a penalty as a regularizer, at whatever age. Unlike
 // latentloss.FromPenalty it takes one that is not concave, so as to draw it.
-type penaltyWeights struct{ latentloss.Penalty }
+type penaltyWeights struct {
+	latentloss.Penalty
+	unit float64 // the slope that is a weight of 1
+}
 
-func (p penaltyWeights) Weight(loss, _ float64) float64 { return p.Slope(loss) / p.Slope(0) }
+func (p penaltyWeights) Weight(loss, _ float64) float64 { return p.Slope(loss) / p.unit }
 
 func (p penaltyWeights) Latent(loss, _ float64) float64 {
-	return (p.Penalty.Value(loss) - p.Penalty.Value(0)) / p.Slope(0)
+	return (p.Penalty.Value(loss) - p.Penalty.Value(0)) / p.unit
 }
 
 // Value is never drawn.
 func (penaltyWeights) Value(_, _ float64) float64 { return math.NaN() }
 
-// penalties returns each chosen penalty at each age.
-func (cmd *plotCommand) penalties() (chosen []plots.Named, err error) {
+// penalties returns each chosen penalty at each age. Its weights start at 1, but a
+// formula keeps its own size if asWritten.
+func (cmd *plotCommand) penalties(asWritten bool) (chosen []plots.Named, err error) {
 	for _, text := range cmd.Penalty {
 		for _, lambda := range cmd.ages(0) {
 			penalty, err := parsePenalty(text, lambda, cmd.gamma())
 			if err != nil {
 				return nil, err
 			}
-			name := text
+			name, unit := text, penalty.Slope(0)
+			if asWritten && isFormula(text) {
+				unit = 1
+			}
 			if lambda == 0 && len(cmd.Regularizer) > 0 && slices.Contains(plots.RobustPairs(), plots.Pair(strings.ToLower(text))) {
 				name += ", at 95% efficiency" // and not at the regularizers' age
 			}
-			chosen = append(chosen, plots.Named{Name: name, Regularizer: penaltyWeights{penalty}, Lambda: lambda})
+			chosen = append(chosen, plots.Named{Name: name, Regularizer: penaltyWeights{penalty, unit}, Lambda: lambda})
 		}
 	}
 	return chosen, nil

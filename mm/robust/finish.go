@@ -284,6 +284,9 @@ func (p *problem) customFinish(ctx context.Context, squares []float64, sigma flo
 		result.Weigher, result.Lambda, err = mm.Stage{Losses: solved.Losses, Lambda: solved.Lambda}.Weigher(weigher)
 	} else if p.Pace != nil {
 		result.Scale = p.admittedSigma(squares, solved.Weights)
+		if _, share := p.Pace.(mm.Share); share && weigher == mm.Plain(nil) {
+			result.Lambda = p.midwayAge(solved)
+		}
 	} else {
 		result.Scale = sigma
 	}
@@ -293,6 +296,13 @@ func (p *problem) customFinish(ctx context.Context, squares []float64, sigma flo
 	}
 	p.flag(result, squares)
 	return result, err
+}
+
+// midwayAge returns the age of hard weights that lies midway between the samples
+// that are admitted and the others. A share puts it on the last one admitted. The fit
+// is the same, but that sample would pass for a crowd at the cutoff, and swell the standard errors.
+func (p *problem) midwayAge(solved *mm.Result) float64 {
+	return min(square((math.Sqrt(solved.Lambda)+math.Sqrt(p.nearestLeftOut(solved)))/2), math.MaxFloat64)
 }
 
 // customPace returns the pace of the settings, or one that gives half weight to the residual.
