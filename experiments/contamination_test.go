@@ -3,8 +3,9 @@
 package experiments
 
 import (
+	"context"
+	"encoding/json"
 	"fmt"
-	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +13,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/go-spl/spl/models/linear"
 )
 
 // These ask for what the README claims. They need no peer, but are too slow to run with every test.
@@ -19,11 +22,11 @@ import (
 func TestContaminationGrid(t *testing.T) {
 	r := report(t, "contamination", Settings{Seed: 1})
 	require.InDelta(t, 58, r.Metrics["grid_cells"], 0)
-	require.GreaterOrEqual(t, r.Metrics["grid_passed"], 56.0)
+	require.GreaterOrEqual(t, r.Metrics["grid_passed"], 57.0)
 	require.GreaterOrEqual(t, r.Metrics["further_passed"], 50.0)
 	require.GreaterOrEqual(t, r.Metrics["least_efficiency"], 0.95)
 	for _, miss := range r.Tables[1].Rows[:58-int(r.Metrics["grid_passed"])] { // the grid's come first
-		require.Contains(t, []string{"tight leverage 40 2000 20", "tight leverage 45 2000 20"}, strings.Join(miss[:4], " "))
+		require.Equal(t, "tight leverage 45 2000 20", strings.Join(miss[:4], " "))
 	}
 }
 
@@ -43,25 +46,34 @@ func TestIntervalsCover(t *testing.T) {
 	}
 }
 
-// BenchmarkTightLeverage measures the error of the better of lmrob and ltsReg, over the
-// oracle's, in the two cells that the default may miss.
+// BenchmarkTightLeverage checks that lmrob and ltsReg miss the grid's one miss too, on
+// the same five tables. They take two minutes.
 func BenchmarkTightLeverage(b *testing.B) {
-	const program = `suppressMessages(library(robustbase)); d <- read.table(commandArgs(TRUE)[1]); set.seed(1)
-for (fit in list(lmrob, ltsReg)) cat(sum((coef(suppressWarnings(fit(V1 ~ ., d))) - 1)^2), "")`
-	for _, percent := range []int{40, 45} {
-		d, path := cell{tightLeverage, percent, 2000, 20}.draw(1), filepath.Join(b.TempDir(), "rows.txt")
+	peers := []estimator{inR(b, "lmrob"), inR(b, "ltsReg")}
+	ratios, err := cell{tightLeverage, 45, 2000, 20}.errorRatios(b.Context(), peers, 1, 5)
+	require.NoError(b, err)
+	for k, peer := range peers {
+		require.Greater(b, ratios[k], nearOracle, peer.name)
+		b.ReportMetric(ratios[k], peer.name+"/oracle")
+	}
+}
+
+// inR fits by a function of robustbase, with its default settings.
+func inR(b *testing.B, function string) estimator {
+	b.Helper()
+	path := filepath.Join(b.TempDir(), "rows.txt")
+	program := "suppressMessages(library(robustbase)); set.seed(1); cat(coef(suppressWarnings(" + function + "(V1 ~ ., read.table(commandArgs(TRUE)[1])))))"
+	return estimator{function, func(ctx context.Context, d regressionData) (linear.Plane, error) {
 		var text strings.Builder
 		for i, y := range d.y {
 			fmt.Fprintln(&text, y, strings.Trim(fmt.Sprint(d.x.RawRowView(i)), "[]"))
 		}
 		require.NoError(b, os.WriteFile(path, []byte(text.String()), 0o600))
-		out, err := exec.CommandContext(b.Context(), "Rscript", "-e", strings.ReplaceAll(program, "\n", "; "), path).Output()
+		out, err := exec.CommandContext(ctx, "Rscript", "-e", program, path).Output()
 		require.NoError(b, err, "Rscript, with robustbase, must be on the PATH")
-		var lmrob, lts float64
-		_, err = fmt.Sscan(string(out), &lmrob, &lts)
-		require.NoError(b, err)
-		oracle, err := leastSquares(b.Context(), d.x, d.y, d.inliers)
-		require.NoError(b, err)
-		b.ReportMetric(math.Sqrt(min(lmrob, lts)/squaredError(oracle)), fmt.Sprint("R/oracle-at-", percent))
-	}
+		var estimates []float64
+		require.NoError(b, json.Unmarshal([]byte("["+strings.Join(strings.Fields(string(out)), ",")+"]"), &estimates))
+		require.Len(b, estimates, 1+d.x.RawMatrix().Cols)
+		return linear.Plane{Intercept: estimates[0], Coefficients: estimates[1:]}, nil
+	}}
 }

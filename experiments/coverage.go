@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/go-spl/spl/mm"
 	"github.com/go-spl/spl/mm/robust"
 	"github.com/go-spl/spl/models/curve"
 	"github.com/go-spl/spl/models/inference"
@@ -60,13 +61,21 @@ func intervalCases() []intervalCase {
 		{"uneven noise", uneven, plane(linear.Settings{})},
 		{"10% outliers", shifted, plane(linear.Settings{})},
 		{"hard weights, uneven noise", uneven, plane(linear.Settings{Regularizer: regularizer.Hard{}})},
+		{"share of 0.9, even noise", even, plane(linear.Settings{Pace: mm.Share{To: 0.9}})},
+		{"share of 0.9, 10% outliers", shifted, plane(linear.Settings{Pace: mm.Share{To: 0.9}})},
 		{"absolute loss, even noise", even, plane(loss(linear.Absolute))},
 		{"absolute loss, uneven noise", uneven, plane(loss(linear.Absolute))},
 		{"poisson", func(rng *rand.Rand, x float64, _ bool) float64 { return count(rng, math.Exp(x)) }, plane(loss(linear.Poisson))},
 		{"poisson, 10% outliers", func(rng *rand.Rand, x float64, spoilt bool) float64 {
 			return count(rng, math.Exp(x)) + 50*oneIf(spoilt)
 		}, plane(loss(linear.Poisson))},
-		{"poisson, overdispersed", func(rng *rand.Rand, x float64, _ bool) float64 {
+		{"poisson, variance 4μ", func(rng *rand.Rand, x float64, _ bool) float64 {
+			return count(rng, distuv.Gamma{Alpha: math.Exp(2+x) / 3, Beta: 1.0 / 3, Src: rng}.Rand())
+		}, plane(loss(linear.Poisson))},
+		{"poisson, variance μ + μ²", func(rng *rand.Rand, x float64, _ bool) float64 {
+			return count(rng, math.Exp(1+x)*rng.ExpFloat64())
+		}, plane(loss(linear.Poisson))},
+		{"poisson, variance μ + μ²/5", func(rng *rand.Rand, x float64, _ bool) float64 {
 			return count(rng, math.Exp(2+x)*distuv.Gamma{Alpha: 5, Beta: 5, Src: rng}.Rand())
 		}, plane(loss(linear.Poisson))},
 		{"binomial, 20 trials", func(rng *rand.Rand, x float64, _ bool) float64 { return successes(rng, x, 20) }, plane(ofTwenty)},
