@@ -33,6 +33,7 @@ type Losses struct {
 	//
 	// Missed is the probability of the background: high for a box around nothing.
 	// Confused is the share of RoIs where another class of objects beats the label.
+	// With [BoxWeights] it is less by the share of one box, unless the classes have lost their weights.
 	Missed, Confused *gorgonia.Node
 
 	foreground node             // the number of those RoIs
@@ -86,7 +87,8 @@ func (m *Model) Losses(b *nn.Builder, batch nn.Tensors) Losses {
 	mean := func(values node) node { return n.imageMean(n.tally(n.Reshape(values, n.images, n.rois), onObjects)) }
 	losses := Losses{
 		Batch: n.terms(tallies, n.batchShare), Image: n.terms(tallies, n.imageMean),
-		Missed: mean(n.Slice(n.Softmax(logits), 1, 0, 1)), Confused: mean(n.confused(logits, rois.labels)), foreground: offset.count,
+		foreground: offset.count, Missed: mean(n.Slice(n.Softmax(logits), 1, 0, 1)),
+		Confused: mean(n.corroborated(weights, n.confused(logits, rois.labels), labels, rois)),
 	}
 	if weights != nil {
 		losses.evidence = new(n.probe(proposals, proposed, truth, labels, keys))

@@ -62,6 +62,18 @@ func (n *network) doubtClasses(w *boxWeights, entropy, logits node, rois regions
 	return n.Add(entropy, n.Multiply(choice, n.Add(n.pick(w.ofClasses, rois.objects, 1), n.like(choice, -1))))
 }
 
+// corroborated scales down each RoI's vote that its class is wrong by the share of one box in the
+// image, unless that class has lost its weight. A detector often mistakes one or two boxes, and
+// to judge an image of so few is to judge those boxes, which their own weights do with more care.
+func (n *network) corroborated(w *boxWeights, confused, labels node, rois regions) node {
+	if w == nil {
+		return confused
+	}
+	boxes := n.Broadcast(n.Reshape(n.Sum(n.above(labels, 0), 1), n.images, 1), n.images, n.rois)
+	doubt := n.Divide(n.Gather(w.ofClasses, rois.objects), n.keep(boxes, boxes, 1))
+	return n.Multiply(n.Reshape(confused, n.images, n.rois), n.Add(n.like(doubt, 1), n.Scale(doubt, -1)))
+}
+
 func (n *network) weighted(losses, weights node) node {
 	if weights == nil {
 		return losses

@@ -142,7 +142,7 @@ func (w *BoxWeights) Record(batch, evidence nn.Tensors, images []int) error {
 				sightings = append(sightings, sighting{view.undo(found), objectOdds(logits, 1)})
 			default:
 				id, truth := boxes[i][int(slot)], batch[boxesInput].Data[4*(i*batch[boxesInput].Shape[1]+int(slot)):]
-				add(&presence, id, 1, 0, objectOdds(logits, view.undo(found).IoU(view.undo(truth))))
+				add(&presence, id, 1, 0, leniency+objectOdds(logits, view.undo(found).IoU(view.undo(truth))))
 				add(&classes, id, objects[id-w.first[image]].Class, logits[1:]...)
 			}
 		}
@@ -161,11 +161,15 @@ func (w *BoxWeights) Record(batch, evidence nn.Tensors, images []int) error {
 	return cmp.Or(err, w.presence.Record(presence))
 }
 
+// leniency doubles the odds of an object at an annotated box. The hardest objects look
+// much like misplaced boxes at first, and once dropped they would never be learned.
+const leniency = math.Ln2
+
 // objectOdds returns the log-odds that there is an object just at a box, from the box head's
 // logits there and the IoU with what the head would move it to. The head takes a box that is
 // well beside an object for that object, but then moves it far, and a right one hardly at all.
 func objectOdds(logits []float32, iou float64) float32 {
-	const rightIoU, steepness, least = 0.8, 8, 1e-9 // an IoU of 0.67 leaves a quarter
+	const rightIoU, steepness, least = 0.8, 8, 1e-9 // found by trial
 	all := make([]float64, len(logits))
 	for i, z := range logits {
 		all[i] = float64(z)

@@ -22,7 +22,12 @@ func TestWeightsScaleTheLossesThatBelongToThem(t *testing.T) {
 	batch := plain.Clone()
 	require.NoError(t, w.Weigh(batch, []int{0}))
 	program := trainer(t, cpu.New(), m, batch)
-	require.Equal(t, want, run(t, program, batch, 0), "weights of 1 change nothing")
+	got, boxes := run(t, program, batch, 0), float32(len(set.Examples[0].Objects))
+	confused := want["confused"].Data[0]
+	require.Positive(t, confused)
+	require.InDelta(t, confused*(boxes-1)/boxes, got["confused"].Data[0], 1e-6)
+	got["confused"] = want["confused"]
+	require.Equal(t, want, got, "weights of 1 change no loss")
 
 	fill := func(name string, weight float32) nn.Tensors {
 		for i := range batch[name].Data {
@@ -40,6 +45,7 @@ func TestWeightsScaleTheLossesThatBelongToThem(t *testing.T) {
 	classless := fill(classWeightsInput, 0)
 	require.InDelta(t, classless["class"].Data[0], relabelled()["class"].Data[0], 1e-6)
 	require.Equal(t, want["box"], classless["box"])
+	require.Equal(t, confused, classless["confused"].Data[0])
 
 	half, none := fill(boxWeightsInput, 0.5), fill(boxWeightsInput, 0)
 	require.InDelta(t, (classless["own"].Data[0]+none["own"].Data[0])/2, half["own"].Data[0], 1e-5)
