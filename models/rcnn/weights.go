@@ -5,10 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/go-spl/spl/dataset"
 	"github.com/go-spl/spl/mm"
@@ -122,60 +119,37 @@ func (w *BoxWeights) Record(batch, evidence nn.Tensors, images []int) error {
 	if err != nil {
 		return err
 	}
-	shape := evidence[logitsOutput].Shape
-	if len(shape) != 3 {
+	if len(evidence[logitsOutput].Shape) != 3 {
 		return errors.New("the model gives no evidence on its boxes: add Losses.Evidence to its outputs")
 	}
-	probes, outputs := shape[1], shape[2]
 	var presence, classes online.Batch
 	add := func(b *online.Batch, id, label int, logits ...float32) {
 		b.IDs, b.Labels, b.Logits = append(b.IDs, id), append(b.Labels, label), append(b.Logits, logits...)
 	}
 	for i, image := range images {
-		objects, view := w.set.Examples[image].Objects, placementOf(batch, i)
-		var sightings []sighting
-		for k, slot := range evidence[probedOutput].Data[i*probes:][:probes] {
-			logits, found := evidence[logitsOutput].Data[(i*probes+k)*outputs:][:outputs], evidence[foundOutput].Data[4*(i*probes+k):]
-			switch {
-			case slot < 0:
-			case k >= probes-places:
-				sightings = append(sightings, sighting{view.undo(found), objectOdds(logits, 1)})
-			default:
-				id, truth := boxes[i][int(slot)], batch[boxesInput].Data[4*(i*batch[boxesInput].Shape[1]+int(slot)):]
-				add(&presence, id, 1, 0, leniency+objectOdds(logits, view.undo(found).IoU(view.undo(truth))))
-				add(&classes, id, objects[id-w.first[image]].Class, logits[1:]...)
-			}
-		}
-		ids, weights, known := w.placeIDs(image), make([]float32, places), slices.Clone(w.empty[image])
+		objects, known := w.set.Examples[image].Objects, slices.Clone(w.empty[image])
 		for _, object := range objects {
 			known = append(known, object.Box)
 		}
+		onBoxes, others := sightingsOf(batch, evidence, i)
+		others = unknown(others, known)
+		for _, s := range onBoxes {
+			id, box := boxes[i][s.slot], placementOf(batch, i).undo(batch[boxesInput].Data[4*(i*batch[boxesInput].Shape[1]+s.slot):])
+			add(&presence, id, 1, 0, s.oddsAt(box, others))
+			if len(w.set.Classes) > 1 {
+				add(&classes, id, objects[id-w.first[image]].Class, s.logits[1:]...)
+			}
+		}
+		ids, weights := w.placeIDs(image), make([]float32, places)
 		err = cmp.Or(err, w.presence.Weights(weights, ids))
-		for k, odds := range follow(w.places[image*places:][:places], weights, sightings, known) {
-			add(&presence, ids[k], 0, 0, odds)
+		for k, p := range follow(w.places[image*places:][:places], weights, others) {
+			add(&presence, ids[k], 0, 0, logOdds(p))
 		}
 	}
-	if outputs > 2 && classes.IDs != nil {
+	if classes.IDs != nil {
 		err = cmp.Or(err, w.classes.Record(classes))
 	}
 	return cmp.Or(err, w.presence.Record(presence))
-}
-
-// leniency doubles the odds of an object at an annotated box. The hardest objects look
-// much like misplaced boxes at first, and once dropped they would never be learned.
-const leniency = math.Ln2
-
-// objectOdds returns the log-odds that there is an object just at a box, from the box head's
-// logits there and the IoU with what the head would move it to. The head takes a box that is
-// well beside an object for that object, but then moves it far, and a right one hardly at all.
-func objectOdds(logits []float32, iou float64) float32 {
-	const rightIoU, steepness, least = 0.8, 8, 1e-9 // found by trial
-	all := make([]float64, len(logits))
-	for i, z := range logits {
-		all[i] = float64(z)
-	}
-	p := (1 - math.Exp(all[0]-floats.LogSumExp(all))) * math.Pow(min(1, iou/rightIoU), steepness)
-	return float32(math.Log((p + least) / (1 - p + least)))
 }
 
 // VStep sets the weights from what has been recorded.

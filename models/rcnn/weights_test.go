@@ -112,8 +112,8 @@ func (w *witness) visit(image int, logits []float32, refined, other dataset.Box)
 func (w *witness) epoch(inFifth dataset.Box) {
 	right, none := []float32{0, 5, 0, 0}, dataset.Box{}
 	w.visit(1, []float32{0, 0, 5, 0}, annotated, none)
-	w.visit(2, []float32{5, 1, 0, 0}, annotated, none)
-	w.visit(3, right, dataset.Box{X: 20, Y: 8, W: 32, H: 24}, none)
+	w.visit(2, []float32{7, 1, 0, 0}, annotated, none)
+	w.visit(3, right, dataset.Box{X: 22, Y: 8, W: 32, H: 24}, none)
 	w.visit(4, right, annotated, unannotated)
 	w.visit(5, right, annotated, inFifth)
 	w.visit(6, right, annotated, annotated)
@@ -160,6 +160,16 @@ func TestEachFaultLosesItsOwnWeight(t *testing.T) {
 	}
 	require.ErrorContains(t, w.Restore([]byte(`{"places":[]}`)), "0 places")
 	require.ErrorContains(t, w.Weigh(nn.Tensors{}, []int{0}), "not one that Batches.Inputs made")
+}
+
+func TestAnUnannotatedObjectBesideABoxCountsAgainstIt(t *testing.T) {
+	w := newWitness(t)
+	for image := range 8 {
+		other := map[int]dataset.Box{1: unannotated, 2: {X: 24, Y: 8, W: 32, H: 24}}[image]
+		w.visit(image, []float32{0, 0, -9, -9}, annotated, other)
+	}
+	require.NoError(t, w.VStep())
+	require.Equal(t, [][4]int{{1, -1, 0, 1}, {2, 1, 0, 1}, {2, -1, 0, 1}}, w.doubted())
 }
 
 func TestWhatAPersonHasCheckedKeepsItsWeight(t *testing.T) {
