@@ -55,7 +55,7 @@ func openTrialStore(ctx context.Context, c comparison, settings Settings) (trial
 	digest, kind := sha256.New(), ""
 	if on := settings.GPU.On(settings.Device); on.GPU() {
 		// Whichever and however many, so that a comparison can go on where there is room.
-		kind = cmp.Or(strings.ToLower(on.Precision), "bfloat16")
+		kind, _, _ = strings.Cut(strings.ToLower(on.Precision+" "+on.Name), ":")
 	}
 	fmt.Fprintf(digest, "%x %q %q %d\n", code, c.recipe, kind, settings.Steps)
 	if settings.Data != "" {

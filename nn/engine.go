@@ -66,6 +66,13 @@ type Preloader interface {
 	Preload(batch Tensors) error
 }
 
+// Precompiler is an [Engine] that takes long to compile, and can do so while it runs other programs.
+type Precompiler interface {
+	// Precompile is Compile, but does not wait for the compiler. The program's first
+	// run does, ahead of any that were precompiled earlier, and returns its error.
+	Precompile(Step) (Program, error)
+}
+
 // State is all that an engine has learned, in a form that any engine takes.
 type State struct {
 	// Params are the model's parameters, and its held tensors.

@@ -31,7 +31,7 @@ type PredictSettings struct {
 	Split string
 	// Set is a data set that the caller has read or made.
 	Set *dataset.Set
-	// Device is where to compute: "cpu", "cuda" or "cuda:N". Empty means "cpu".
+	// Device is where to compute: "cpu", "cuda", "cuda:N" or "xla". Empty means "cpu".
 	Device string
 	GPU    GPU
 	// Best takes the model that scored best during the run, in place of the last.

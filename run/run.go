@@ -191,11 +191,11 @@ func (r *runner) plan(ctx context.Context, asked Recipe, pretrained *model.Pretr
 
 // useMachine sets how batches are loaded and checkpoints are kept, and claims the folder.
 func (r *runner) useMachine(loop *train.Settings, earlier *checkpoint) error {
-	const mostPrefetched = 12
+	const prefetchedEach, mostPrefetched = 12, 256
 	s, traits := r.settings, r.model.Traits()
 	gpu := s.GPU.On(s.Device).GPU()
 	if gpu || !traits.Light {
-		loop.Prefetch = min(runtime.GOMAXPROCS(0), mostPrefetched)
+		loop.Prefetch = min(runtime.GOMAXPROCS(0), prefetchedEach*max(1, s.GPU.Replicas), mostPrefetched)
 	}
 	if r.folder == "" {
 		return nil

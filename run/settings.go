@@ -74,7 +74,7 @@ type Settings struct {
 	// Resume continues the run in Out, or starts it if there is no checkpoint. A
 	// finished run may be given more Steps.
 	Resume bool
-	// Device is where to compute: "cpu", "cuda" or "cuda:N". Empty means "cpu". A
+	// Device is where to compute: "cpu", "cuda", "cuda:N" or "xla". Empty means "cpu". A
 	// run may be resumed on another.
 	Device string
 	GPU    GPU
@@ -89,11 +89,13 @@ type Settings struct {
 // Features are what a frozen backbone makes of the images: a row for each, in order.
 type Features struct{ Training, HeldOut [][]float32 }
 
-// GPU says how to use a CUDA device. The zero value works.
+// GPU says how to use the device "cuda" or "xla". The zero value works for "cuda".
 type GPU struct {
-	// Plugin is the path of the CUDA plugin. Empty means that it is looked for.
+	// Plugin is the path of the PJRT plugin. Empty means that CUDA's is looked for.
 	Plugin string
-	// Precision is "bfloat16", which is mixed, or "float32". Empty means "bfloat16".
+	// Replicas is the number of devices that share each batch. Zero means 1.
+	Replicas int
+	// Precision is "bfloat16", which is mixed, or "float32". Empty means "bfloat16" for "cuda".
 	Precision string
 	// Deterministic makes a run repeat exactly, at some cost in speed.
 	Deterministic bool
@@ -101,7 +103,7 @@ type GPU struct {
 
 // On returns the settings of the named device.
 func (g GPU) On(name string) device.Settings {
-	return device.Settings{Name: strings.TrimSpace(name), Plugin: g.Plugin, Precision: g.Precision, Deterministic: g.Deterministic}
+	return device.Settings{Name: strings.TrimSpace(name), Plugin: g.Plugin, Replicas: g.Replicas, Precision: g.Precision, Deterministic: g.Deterministic}
 }
 
 // A Recipe is the settings that, with the data, decide what a run learns. A

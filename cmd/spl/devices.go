@@ -17,14 +17,26 @@ import (
 
 // deviceFlags are shared by the commands that run a network.
 type deviceFlags struct {
-	Device        string `default:"cpu" help:"Where to compute: cpu, cuda, or cuda:N for the GPU numbered N."`
-	Plugin        string `placeholder:"FILE" help:"The CUDA plugin, if spl devices does not find it."`
-	Precision     string `placeholder:"TYPE" help:"On a GPU: bfloat16 (mixed, the default) or float32."`
-	Deterministic bool   `help:"Make a run on a GPU repeat exactly, at some cost in speed."`
+	Device        string       `default:"cpu" help:"Where to compute: cpu, cuda, cuda:N for the GPU numbered N, or xla for any PJRT plugin."`
+	Plugin        string       `placeholder:"FILE" help:"The PJRT plugin for xla, or for cuda if spl devices does not find it."`
+	Replicas      replicaCount `default:"1" placeholder:"N" help:"Spread each batch over N devices, with cuda or xla (default: 1)."`
+	Precision     string       `placeholder:"TYPE" help:"bfloat16 (mixed, the default for cuda) or float32."`
+	Deterministic bool         `help:"Make a run on a GPU repeat exactly, at some cost in speed."`
+}
+
+// A replicaCount refuses 0, which in Go means the default.
+type replicaCount int
+
+// Validate is called by kong.
+func (n replicaCount) Validate() error {
+	if n < 1 {
+		return fmt.Errorf("%d is not positive", n)
+	}
+	return nil
 }
 
 func (f deviceFlags) gpu() run.GPU {
-	return run.GPU{Plugin: f.Plugin, Precision: f.Precision, Deterministic: f.Deterministic}
+	return run.GPU{Plugin: f.Plugin, Replicas: int(f.Replicas), Precision: f.Precision, Deterministic: f.Deterministic}
 }
 
 func (f deviceFlags) settings() device.Settings { return f.gpu().On(f.Device) }

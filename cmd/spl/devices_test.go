@@ -7,6 +7,21 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+func TestBadDeviceFlagsAreNamed(t *testing.T) {
+	absent := filepath.Join(t.TempDir(), "absent.so")
+	for _, command := range [][]string{{"train", "--out", t.TempDir()}, {"predict", "--run", t.TempDir(), "image.png"}, {"experiment", "detector", "--out", t.TempDir()}} {
+		for words, flags := range map[string][]string{
+			"--replicas: 0 is not":  {"--device", "cuda", "--replicas", "0"},
+			"2 replicas need":       {"--replicas", "2"},
+			"replicas is 1000":      {"--device", "xla", "--plugin", absent, "--replicas", "1000"},
+			"xla needs a plugin":    {"--device", "xla"},
+			`absent.so" is not a f`: {"--device", "xla", "--plugin", absent},
+		} {
+			requireFailure(t, spl(t, "", append(command, flags...)...), words)
+		}
+	}
+}
+
 func TestDevicesSaysWhatIsMissing(t *testing.T) {
 	absent := filepath.Join(t.TempDir(), "absent.so")
 	report := splJSON[devicesReport](t, "", "devices", "--plugin", absent)

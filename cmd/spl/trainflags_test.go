@@ -109,7 +109,8 @@ func TestEveryTrainFlagChangesTheOutcome(t *testing.T) {
 	elsewhere := []string{
 		"out",
 		"resume", "checkpoint-every", // TestTrainResumesAfterAnInterrupt and TestCheckpointsComeAsOftenAsAsked
-		"device", "plugin", "precision", "deterministic", // which need a GPU
+		"device", "plugin", "replicas", "precision", // TestDeviceFlagsChangeTheRun
+		"deterministic", // which needs a GPU
 	}
 	commands := parser(t, &cli{}).Model.Children
 	for _, flag := range commands[slices.IndexFunc(commands, func(c *kong.Node) bool { return c.Name == "train" })].Flags {

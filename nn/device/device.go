@@ -2,6 +2,8 @@
 package device
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -13,12 +15,15 @@ import (
 
 // Settings say where and how to compute. The zero value is the processor.
 type Settings struct {
-	// Name is cpu, cuda, or cuda:N for the GPU numbered N from 0. The default is cpu.
+	// Name is cpu, cuda, cuda:N for the GPU numbered N from 0, or xla or xla:N for a
+	// device of any PJRT plugin. The default is cpu.
 	Name string
-	// Plugin is the path of the CUDA plugin. The default is to look for it.
+	// Plugin is the path of the PJRT plugin. For cuda, the default is to look for it.
 	Plugin string
-	// Precision is bfloat16 or float32. The default is bfloat16 on a GPU, and
-	// the processor has only float32.
+	// Replicas is the number of devices, from the named one on, that share each batch. The default is 1.
+	Replicas int
+	// Precision is bfloat16 or float32. The default is bfloat16 for cuda and float32
+	// for xla, and cpu has only float32.
 	Precision string
 	// Deterministic makes a run on a GPU repeat exactly, as one on the processor always does.
 	Deterministic bool
@@ -55,7 +60,7 @@ func (s Settings) Check() error {
 	return err
 }
 
-// GPU reports whether the settings name a GPU.
+// GPU reports whether the settings name a GPU, or any other device that XLA drives.
 func (s Settings) GPU() bool {
 	gpu, _ := s.parse()
 	return gpu != nil
@@ -67,23 +72,33 @@ func (s Settings) parse() (*xla.Settings, error) {
 	if precision != "" && precision != "bfloat16" && precision != "float32" {
 		return nil, fmt.Errorf("the precision %q is neither bfloat16 nor float32", s.Precision)
 	}
+	if s.Replicas < 0 {
+		return nil, fmt.Errorf("the number of replicas is %d; it must be positive", s.Replicas)
+	}
 	name := strings.ToLower(strings.TrimSpace(s.Name))
 	if name == "" || name == "cpu" {
-		if precision == "bfloat16" {
-			return nil, fmt.Errorf("the precision %s needs the device cuda: cpu computes in float32", precision)
-		}
-		if s.Plugin != "" {
-			return nil, fmt.Errorf("the plugin %s needs the device cuda", s.Plugin)
+		switch {
+		case precision == "bfloat16":
+			return nil, fmt.Errorf("the precision %s needs the device cuda or xla: cpu computes in float32", precision)
+		case s.Plugin != "":
+			return nil, fmt.Errorf("the plugin %s needs the device cuda or xla", s.Plugin)
+		case s.Replicas > 1:
+			return nil, fmt.Errorf("%d replicas need the device cuda or xla: cpu uses every core as it is", s.Replicas)
 		}
 		return nil, nil
 	}
-	if name == "cuda" {
-		name = "cuda:0"
-	}
-	digits, isCUDA := strings.CutPrefix(name, "cuda:")
+	kind, digits, numbered := strings.Cut(name, ":")
 	number, err := strconv.ParseUint(digits, 10, 16)
-	if !isCUDA || err != nil {
-		return nil, fmt.Errorf("the device %q is none of cpu, cuda and cuda:N, for a GPU's number N", s.Name)
+	if kind != "cuda" && kind != "xla" || numbered && err != nil {
+		return nil, fmt.Errorf("the device %q is none of cpu, cuda, cuda:N, xla and xla:N, for a device's number N", s.Name)
 	}
-	return &xla.Settings{Device: int(number), Plugin: s.Plugin, Float32: precision == "float32", Deterministic: s.Deterministic}, nil
+	if kind == "xla" {
+		if precision = cmp.Or(precision, "float32"); s.Plugin == "" {
+			return nil, errors.New("the device xla needs a plugin: name the file of a PJRT plugin, such as xla_cpu_pjrt.so")
+		}
+	}
+	return &xla.Settings{
+		Device: int(number), Replicas: s.Replicas, Plugin: s.Plugin, AnyPlugin: kind == "xla",
+		Float32: precision == "float32", Deterministic: s.Deterministic,
+	}, nil
 }

@@ -17,6 +17,9 @@ func TestNames(t *testing.T) {
 		{Name: "cuda", Precision: "bfloat16"}:                     {},
 		{Name: "CUDA:12", Plugin: "p.so"}:                         {Device: 12, Plugin: "p.so"},
 		{Name: "cuda", Precision: "float32", Deterministic: true}: {Float32: true, Deterministic: true},
+		{Name: "cuda:2", Replicas: 4}:                             {Device: 2, Replicas: 4},
+		{Name: "xla", Plugin: "p.so", Replicas: 2}:                {Plugin: "p.so", AnyPlugin: true, Replicas: 2, Float32: true},
+		{Name: "XLA:1", Plugin: "p.so", Precision: "bfloat16"}:    {Device: 1, Plugin: "p.so", AnyPlugin: true},
 	} {
 		got, err := settings.parse()
 		require.NoError(t, err)
@@ -29,6 +32,9 @@ func TestNames(t *testing.T) {
 	require.ErrorContains(t, Settings{Name: "cuda", Precision: "half"}.Check(), `"half"`)
 	require.ErrorContains(t, Settings{Precision: "bfloat16"}.Check(), "needs the device cuda")
 	require.ErrorContains(t, Settings{Plugin: "p.so"}.Check(), "needs the device cuda")
+	require.ErrorContains(t, Settings{Replicas: 2}.Check(), "need the device cuda")
+	require.ErrorContains(t, Settings{Name: "cuda", Replicas: -1}.Check(), "replicas is -1")
+	require.ErrorContains(t, Settings{Name: "xla"}.Check(), "needs a plugin")
 }
 
 func TestOpenNeverFallsBack(t *testing.T) {

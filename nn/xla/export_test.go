@@ -3,18 +3,28 @@
 package xla
 
 import (
+	"os"
 	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/go-spl/spl/nn/xla/internal/cache"
 	"github.com/go-spl/spl/nn/xla/internal/pjrt"
 )
+
+// TestMain keeps the tests out of the user's cache, and has them compile what they test.
+func TestMain(m *testing.M) {
+	if os.Getenv("SPL_XLA_CACHE") == "" && os.Setenv("SPL_XLA_CACHE", "off") != nil {
+		os.Exit(1)
+	}
+	m.Run()
+}
 
 // Ledger is a device that keeps count of what an engine does with it.
 type Ledger struct {
 	pjrt.Device
-	Uploads, Live atomic.Int64
+	Uploads, Compiles, Live atomic.Int64
 	// Failure, if set, is what downloads return.
 	Failure error
 }
@@ -23,10 +33,10 @@ type Ledger struct {
 // the test ends, it must have freed all that it took.
 func NewTestEngine(t testing.TB, settings Settings) (*Engine, *Ledger) {
 	t.Helper()
-	device, err := testDevice()
+	device, err := testDevice(t, settings)
 	require.NoError(t, err)
 	ledger := &Ledger{Device: device}
-	engine := newEngine(ledger, settings)
+	engine := newEngine(ledger, settings, cache.Default())
 	t.Cleanup(func() {
 		require.NoError(t, engine.Close())
 		require.Zero(t, ledger.Live.Load(), "buffers and programs left on the device")
@@ -45,16 +55,24 @@ type (
 	}
 )
 
-func (l *Ledger) Compile(module []byte, deterministic bool) (pjrt.Executable, error) {
-	executable, err := l.Device.Compile(module, deterministic)
+func (l *Ledger) Compile(source pjrt.Source) (pjrt.Executable, error) {
+	l.Compiles.Add(1)
+	return l.count(l.Device.Compile(source))
+}
+
+func (l *Ledger) Load(source pjrt.Source, saved []byte) (pjrt.Executable, error) {
+	return l.count(l.Device.Load(source, saved))
+}
+
+func (l *Ledger) count(executable pjrt.Executable, err error) (pjrt.Executable, error) {
 	if err == nil {
 		l.Live.Add(1)
 	}
 	return countedExecutable{executable, l}, err
 }
 
-func (l *Ledger) Upload(data []float32, shape []int) (pjrt.Buffer, error) {
-	buffer, err := l.Device.Upload(data, shape)
+func (l *Ledger) Upload(data []float32, shape []int, to pjrt.Placement) (pjrt.Buffer, error) {
+	buffer, err := l.Device.Upload(data, shape, to)
 	if err == nil {
 		l.Uploads.Add(1)
 		l.Live.Add(1)

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 
 	"github.com/go-spl/spl/nn/xla/internal/pjrt"
 )
@@ -33,8 +35,8 @@ func Find(plugin string) (System, error) {
 	if err := pjrt.Supported(); err != nil {
 		return System{}, err
 	}
-	plugin, pluginErr := pjrt.FindPlugin(plugin)
 	cards, cuda, driverErr := pjrt.Cards()
+	plugin, pluginErr := pjrt.FindPlugin(plugin, cuda)
 	system := System{Plugin: plugin, CUDA: cuda}
 	for _, card := range cards {
 		system.GPUs = append(system.GPUs, GPU(card))
@@ -45,18 +47,45 @@ func Find(plugin string) (System, error) {
 	return system, cmp.Or(pluginErr, driverErr, pjrt.CheckDriver(plugin, cuda))
 }
 
+// mostReplicas is more than any one host has, and bounds the threads of a plugin for the processor.
+const mostReplicas = 64
+
 func open(settings Settings) (pjrt.Device, error) {
-	system, err := Find(settings.Plugin)
-	if err != nil {
+	target := pjrt.Target{CUDA: !settings.AnyPlugin, First: settings.Device, Count: cmp.Or(settings.Replicas, 1)}
+	if target.Count < 1 || target.Count > mostReplicas {
+		return nil, fmt.Errorf("the number of replicas is %d; it must be between 1 and %d", target.Count, mostReplicas)
+	}
+	if target.CUDA {
+		return openGPUs(settings.Plugin, target)
+	}
+	if target.First < 0 || target.First >= mostReplicas {
+		return nil, fmt.Errorf("the device's number is %d; it must be between 0 and %d", target.First, mostReplicas-1)
+	}
+	info, err := os.Stat(settings.Plugin)
+	if err != nil || info.IsDir() {
+		return nil, fmt.Errorf("the PJRT plugin %q is not a file", settings.Plugin)
+	}
+	if target.Plugin, err = filepath.Abs(settings.Plugin); err != nil {
 		return nil, err
 	}
-	if settings.Device < 0 || settings.Device >= len(system.GPUs) {
-		return nil, fmt.Errorf("there is no GPU %d: this machine has %d, numbered from 0", settings.Device, len(system.GPUs))
+	return pjrt.Open(target)
+}
+
+func openGPUs(plugin string, target pjrt.Target) (pjrt.Device, error) {
+	system, err := Find(plugin)
+	switch count := len(system.GPUs); {
+	case err != nil:
+		return nil, err
+	case target.First < 0 || target.First >= count:
+		return nil, fmt.Errorf("there is no GPU %d: this machine has %d, numbered from 0", target.First, count)
+	case target.First+target.Count > count:
+		return nil, fmt.Errorf("%d replicas from GPU %d on need %d GPUs, and this machine has %d", target.Count, target.First, target.First+target.Count, count)
 	}
-	device, err := pjrt.Open(system.Plugin, settings.Device)
+	target.Plugin = system.Plugin
+	device, err := pjrt.Open(target)
 	if errors.Is(err, pjrt.ErrPlugin) && !errors.Is(err, ErrOutOfMemory) {
-		return nil, fmt.Errorf("%w (the plugin is %s, and the driver runs CUDA %s; `%s` installs one for CUDA 13)",
-			err, system.Plugin, system.CUDA, pjrt.Install)
+		return nil, fmt.Errorf("%w (the plugin is %s, and the driver runs CUDA %s; `%s` installs one that suits it)",
+			err, system.Plugin, system.CUDA, pjrt.Install(system.CUDA))
 	}
 	return device, advise(err)
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/go-spl/spl/dataset"
 	"github.com/go-spl/spl/dataset/scenes"
 	"github.com/go-spl/spl/metrics"
 	"github.com/go-spl/spl/models/rcnn"
@@ -15,7 +14,6 @@ import (
 	"github.com/go-spl/spl/nn"
 	"github.com/go-spl/spl/nn/cpu"
 	"github.com/go-spl/spl/nn/xla"
-	"github.com/go-spl/spl/sampler"
 	"github.com/go-spl/spl/train"
 )
 
@@ -52,34 +50,6 @@ func TestRunningOutOfMemoryIsAnError(t *testing.T) {
 	t.Log(err)
 
 	matchCPU(t, newEngine(t, exact), smallStep(t, nn.SGD{}), 1e-4, smallBatch(1)) // the GPU still works
-}
-
-func detectorProblem(model *rcnn.Model, set *dataset.Set) train.Problem {
-	return train.Problem{
-		Samples: set.Len(), Batch: model.Batches(set).Inputs,
-		Build: func(b *nn.Builder, batch nn.Tensors) (train.Losses, error) {
-			losses := model.Losses(b, batch)
-			terms := outputs{"objectness": losses.Image.Objectness, "class": losses.Image.Class, "missed": losses.Missed}
-			return train.Losses{Train: losses.Batch.Total, Table: losses.Image.Total}.WithTerms(terms), nil
-		},
-	}
-}
-
-// selfPaced returns the settings with the diverse sampler and self-paced weights.
-func selfPaced(t testing.TB, s train.Settings, set *dataset.Set, difficulty []float64) train.Settings {
-	t.Helper()
-	var examples sampler.Examples
-	for i, example := range set.Examples {
-		var classes []int
-		for _, object := range example.Objects {
-			classes = append(classes, object.Class)
-		}
-		examples.Add(difficulty[i], classes...)
-	}
-	stream, err := sampler.New(&examples, sampler.Settings{Kind: sampler.Diverse, Seed: 1, Batch: s.Batch, Steps: s.Steps})
-	require.NoError(t, err)
-	s.Sampler, s.Judge, s.Plain = stream, train.Spread{}, false
-	return s
 }
 
 func TestDetectorTrainsToTheCPUsAP(t *testing.T) {

@@ -46,7 +46,7 @@ func TestMLPStepsMatchTheCPU(t *testing.T) {
 }
 
 // detectorStep returns a tiny detector's training step, and a batch of scenes for it.
-func detectorStep(t *testing.T, masks bool) (nn.Step, nn.Tensors) {
+func detectorStep(t testing.TB, masks bool) (nn.Step, nn.Tensors) {
 	t.Helper()
 	split, _, err := scenes.Generate(scenes.Settings{Seed: 1, Train: 2, Val: 1, Size: 64})
 	require.NoError(t, err)

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/go-spl/spl/nn"
+	"github.com/go-spl/spl/nn/xla/internal/lower"
 )
 
 // batchesKept is how many preloaded batches may wait for their runs.
@@ -27,7 +28,7 @@ type preload struct {
 // Preload implements [nn.Preloader]. It returns once the batch is in pinned
 // memory, from which the GPU fetches it beside its other work.
 func (e *Engine) Preload(batch nn.Tensors) error {
-	staged, err := store{}.stage(e.device, batch)
+	staged, err := store{}.stage(e.device, batch, lower.Input)
 	if err != nil {
 		staged.free()
 		return fmt.Errorf("xla: preloading %w", advise(err))

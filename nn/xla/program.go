@@ -4,24 +4,27 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"sync"
 
 	"github.com/go-spl/spl/nn"
 	"github.com/go-spl/spl/nn/xla/internal/lower"
 	"github.com/go-spl/spl/nn/xla/internal/pjrt"
 )
 
-// program is a compiled step.
+// program is a lowered step, which may still wait to be compiled.
 type program struct {
 	*lower.Program
-	engine     *Engine
-	executable pjrt.Executable
-	residents  []*resident // of Args; nil for those that each run uploads
-	constants  store
-	report     []float32
+	engine    *Engine
+	residents []*resident // of Args; nil for those that each run uploads
+	constants store
+	report    []float32
+
+	// executable compiles the step, unless another goroutine has or is doing so.
+	executable func() (pjrt.Executable, error)
 }
 
-func (e *Engine) compile(step nn.Step) (*program, error) {
-	if e.closed {
+func (e *Engine) newProgram(step nn.Step) (*program, error) {
+	if e.closed.Load() {
 		return nil, errClosed
 	}
 	lowered, err := lower.Step(step, e.settings)
@@ -29,14 +32,13 @@ func (e *Engine) compile(step nn.Step) (*program, error) {
 		return nil, err
 	}
 	p := &program{Program: lowered, engine: e, constants: store{}, report: make([]float32, lowered.ReportSize)}
-	if err = p.findResidents(); err == nil {
-		p.executable, err = e.device.Compile(p.Module, e.settings.Deterministic)
-	}
-	if err != nil {
+	if err := p.findResidents(); err != nil {
 		p.constants.free()
 		return nil, advise(err)
 	}
-	p.Module = nil
+	source := pjrt.Source{Module: p.Module, Spread: p.Spread, Deterministic: e.settings.Deterministic}
+	p.Module, p.executable = nil, sync.OnceValues(func() (pjrt.Executable, error) { return e.compile(source) })
+	e.programs = append(e.programs, p)
 	return p, nil
 }
 
@@ -45,7 +47,7 @@ func (p *program) findResidents() (err error) {
 	p.residents = make([]*resident, len(p.Args))
 	for i, arg := range p.Args {
 		if home, kept := stores[arg.Role]; kept {
-			if p.residents[i], err = home.provide(p.engine.device, arg); err != nil {
+			if p.residents[i], err = home.provide(p.engine.device, arg, pjrt.Copied); err != nil {
 				return err
 			}
 			p.Args[i].Data = nil // or the program would keep its graph's copy of the model alive
@@ -54,8 +56,11 @@ func (p *program) findResidents() (err error) {
 	return nil
 }
 
+// free is for a closed engine, which compiles no more.
 func (p *program) free() {
-	p.executable.Free()
+	if executable, err := p.executable(); err == nil {
+		executable.Free()
+	}
 	p.constants.free()
 }
 
@@ -73,6 +78,10 @@ func (p *program) run(inputs nn.Tensors, rate float64) (nn.Tensors, error) {
 	if err := p.check(inputs, rate); err != nil {
 		return nil, err
 	}
+	executable, err := p.executable()
+	if err != nil {
+		return nil, err
+	}
 	args := make([]pjrt.Buffer, len(p.Args))
 	for i, arg := range p.Args {
 		r, err := p.residents[i], error(nil)
@@ -81,14 +90,18 @@ func (p *program) run(inputs nn.Tensors, rate float64) (nn.Tensors, error) {
 			if arg.Role == lower.Factors {
 				arg.Data = p.Factors(rate, p.engine.updates+1)
 			}
-			r, err = uploaded.provide(p.engine.device, arg)
+			to := pjrt.First
+			if p.Spread {
+				to = placement(arg.Role, arg.Shape)
+			}
+			r, err = uploaded.provide(p.engine.device, arg, to)
 		}
 		if err != nil {
 			return nil, err
 		}
 		args[i] = r.buffer
 	}
-	if err := p.execute(args); err != nil {
+	if err := p.execute(executable, args); err != nil {
 		return nil, err
 	}
 	outputs, err := p.Outputs(p.report)
@@ -100,7 +113,7 @@ func (p *program) run(inputs nn.Tensors, rate float64) (nn.Tensors, error) {
 
 // check returns an error if a run cannot start.
 func (p *program) check(inputs nn.Tensors, rate float64) error {
-	if p.engine.closed {
+	if p.engine.closed.Load() {
 		return errClosed
 	}
 	if !(rate >= 0 && rate <= math.MaxFloat32) {
@@ -130,8 +143,8 @@ func (p *program) check(inputs nn.Tensors, rate float64) error {
 }
 
 // execute runs the program, moves the state to its results, and fills the report.
-func (p *program) execute(args []pjrt.Buffer) error {
-	results, err := p.executable.Start(args, 1+len(p.Replaced))
+func (p *program) execute(executable pjrt.Executable, args []pjrt.Buffer) error {
+	results, err := executable.Start(args, 1+len(p.Replaced))
 	if err == nil {
 		for i, arg := range p.Replaced { // while the GPU computes
 			p.residents[arg].replace(results[1+i])

@@ -121,7 +121,7 @@ type compileOnce struct {
 	start   nn.State
 }
 
-func (c *compileOnce) Compile(step nn.Step) (_ nn.Program, err error) {
+func (c *compileOnce) Precompile(step nn.Step) (_ nn.Program, err error) {
 	if len(step.Gradients) == 0 {
 		return nil, errors.New("a batch with no weight would be timed without its gradients")
 	}

@@ -48,25 +48,28 @@ var stockCases = map[string]func(x, y *G.Node) (*G.Node, error){
 	"row":       func(x, _ *G.Node) (*G.Node, error) { return G.Slice(x, G.S(2)) },
 }
 
-func TestStockOpsMatchTheCPU(t *testing.T) {
+func stockStep(t *testing.T, name string) nn.Step {
+	t.Helper()
 	positive := normal(2, 3, 4)
 	for i, v := range positive.Data {
 		positive.Data[i] = 0.2 + v*v
 	}
-	for name, f := range stockCases {
-		t.Run(name, func(t *testing.T) {
-			b := newBuilder()
-			x, y := b.Param("x", normal(1, 3, 4)), b.Param("y", positive)
-			result := G.Must(f(x, y))
-			step, err := b.Step(outputs{"result": result})
-			if name != "steps" { // which have no gradient
-				all := b.Concat(0, b.Reshape(result, max(1, result.Shape().TotalSize())), b.Reshape(x, 12), b.Reshape(y, 12))
-				size := all.Shape()[0]
-				step, err = b.TrainingStep(b.Sum(b.Multiply(all, b.Constant(normal(3, size))), 0), nn.SGD{}, step.Outputs)
-			}
-			require.NoError(t, err)
-			matchCPU(t, newEngine(t, exact), step, 1e-5, nil)
-		})
+	b := newBuilder()
+	x, y := b.Param("x", normal(1, 3, 4)), b.Param("y", positive)
+	result := G.Must(stockCases[name](x, y))
+	step, err := b.Step(outputs{"result": result})
+	if name != "steps" { // which have no gradient
+		all := b.Concat(0, b.Reshape(result, max(1, result.Shape().TotalSize())), b.Reshape(x, 12), b.Reshape(y, 12))
+		size := all.Shape()[0]
+		step, err = b.TrainingStep(b.Sum(b.Multiply(all, b.Constant(normal(3, size))), 0), nn.SGD{}, step.Outputs)
+	}
+	require.NoError(t, err)
+	return step
+}
+
+func TestStockOpsMatchTheCPU(t *testing.T) {
+	for name := range stockCases {
+		t.Run(name, func(t *testing.T) { matchCPU(t, newEngine(t, exact), stockStep(t, name), 1e-5, nil) })
 	}
 }
 

@@ -35,8 +35,16 @@ func (r *resident) check() error {
 	return nil
 }
 
+// placement says what the replicas get of an argument.
+func placement(role lower.Role, shape []int) pjrt.Placement {
+	if role == lower.Input && lower.Splits(shape) {
+		return pjrt.Split
+	}
+	return pjrt.Copied
+}
+
 // provide returns the tensor for a program's argument, first making it if it is new.
-func (s store) provide(device pjrt.Device, arg lower.Arg) (*resident, error) {
+func (s store) provide(device pjrt.Device, arg lower.Arg, to pjrt.Placement) (*resident, error) {
 	if r := s[arg.Name]; r != nil {
 		if !slices.Equal(r.shape, arg.Shape) {
 			return nil, fmt.Errorf("the engine's %q does not suit the graph: its shape is %v, not %v", arg.Name, r.shape, arg.Shape)
@@ -49,7 +57,7 @@ func (s store) provide(device pjrt.Device, arg lower.Arg) (*resident, error) {
 	if arg.Data == nil {
 		return nil, fmt.Errorf("parameter %q has no starting value", arg.Name)
 	}
-	buffer, err := device.Upload(arg.Data, arg.Shape)
+	buffer, err := device.Upload(arg.Data, arg.Shape, to)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +67,7 @@ func (s store) provide(device pjrt.Device, arg lower.Arg) (*resident, error) {
 
 // stage uploads tensors that are to replace those of s. The caller owns the
 // result, even after an error.
-func (s store) stage(device pjrt.Device, tensors nn.Tensors) (store, error) {
+func (s store) stage(device pjrt.Device, tensors nn.Tensors, role lower.Role) (store, error) {
 	staged := store{}
 	for _, name := range slices.Sorted(maps.Keys(tensors)) {
 		shape := slices.Clone(tensors[name].Shape)
@@ -72,7 +80,7 @@ func (s store) stage(device pjrt.Device, tensors nn.Tensors) (store, error) {
 		if slices.ContainsFunc(shape, func(n int) bool { return n < 1 }) {
 			return staged, fmt.Errorf("%q: its shape %v is empty", name, shape)
 		}
-		buffer, err := device.Upload(tensors[name].Data, shape)
+		buffer, err := device.Upload(tensors[name].Data, shape, placement(role, shape))
 		if err != nil {
 			return staged, fmt.Errorf("%q: %w", name, err)
 		}

@@ -32,6 +32,7 @@ const (
 // Func is the main function of a program. The zero value is an empty one.
 type Func struct {
 	args   []Value
+	split  map[string]bool // by the names of those
 	body   bytes.Buffer
 	values int
 }
@@ -52,16 +53,44 @@ func (f *Func) Arg(shape ...int) Value {
 	return arg
 }
 
+// SplitArg adds a float32 argument of which each of the devices is given an equal run of rows.
+func (f *Func) SplitArg(shape ...int) Value {
+	arg := f.Arg(shape...)
+	if f.split == nil {
+		f.split = map[string]bool{}
+	}
+	f.split[arg.name] = true
+	return arg
+}
+
 // Module returns the program that gives the results. Result i is written over
 // argument replaces[i], where there is one: the caller donates that buffer.
-func (f *Func) Module(results []Value, replaces map[int]Value) []byte {
-	aliases := map[string]string{}
+//
+// With several devices, each has all of every result, and of every argument that is
+// not split. XLA's partitioner, Shardy, works out the rest, and adds the collectives.
+func (f *Func) Module(results []Value, replaces map[int]Value, devices int) []byte {
+	attributes := map[string][]string{}
 	for i, arg := range replaces {
-		aliases[arg.name] = fmt.Sprintf(" {tf.aliasing_output = %d : i32}", i)
+		attributes[arg.name] = []string{fmt.Sprintf("tf.aliasing_output = %d : i32", i)}
 	}
-	args := join(f.args, func(v Value) string { return v.declaration() + aliases[v.name] })
-	return fmt.Appendf(nil, "module @step {\nfunc.func public @main(%s) -> (%s) {\n%s\"func.return\"(%s) : (%s) -> ()\n}\n}\n",
-		args, types(results), f.body.Bytes(), names(results), types(results))
+	annotation := func(v Value, own []string, split bool) string {
+		if devices > 1 {
+			axes := slices.Repeat([]string{"{}"}, len(v.Shape))
+			if split {
+				axes[0] = `{"batch"}`
+			}
+			own = append(own, "sdy.sharding = #sdy.sharding<@mesh, ["+strings.Join(axes, ", ")+"]>")
+		}
+		return " {" + strings.Join(own, ", ") + "}"
+	}
+	head := "module @step {"
+	if devices > 1 {
+		head = fmt.Sprintf("module @step attributes {mhlo.num_partitions = %[1]d : i32} {\nsdy.mesh @mesh = <[\"batch\"=%[1]d]>", devices)
+	}
+	return fmt.Appendf(nil, "%s\nfunc.func public @main(%s) -> (%s) {\n%s\"func.return\"(%s) : (%s) -> ()\n}\n}\n", head,
+		join(f.args, func(v Value) string { return v.declaration() + annotation(v, attributes[v.name], f.split[v.name]) }),
+		join(results, func(v Value) string { return v.tensor() + annotation(v, nil, false) }),
+		f.body.Bytes(), names(results), types(results))
 }
 
 // Fill returns a tensor that holds one number throughout.

@@ -35,6 +35,23 @@ func (x Value) First(axis int) Value {
 	return x.Select(index, index.Const(length)).Reduce(Value.Min, length, axis)
 }
 
+// FirstLargest returns the index of the first maximum along an axis.
+//
+// It is one op. To look for the element that equals the maximum would go wrong: XLA may
+// compute x anew for each use, and round it differently each time.
+func (x Value) FirstLargest(axis int) Value {
+	return x.firstLargest("stablehlo.reduce", "dimensions = "+array(axis), x.f.Iota(I32, axis, x.Shape...), others(x.Shape, []int{axis}))
+}
+
+func (x Value) firstLargest(reduction, attributes string, indexes Value, out []int) Value {
+	pair := []Value{{Type: x.Type, Shape: out}, {Type: I32, Shape: out}}
+	operands := []Value{x, indexes, x.Const(math.Inf(-1)), indexes.Const(math.MaxInt32)}
+	return x.f.emit(reduction, attributes, pair, operands, region{[]Value{{Type: x.Type}, {Type: I32}, {Type: x.Type}, {Type: I32}}, func(v []Value) []Value {
+		wins := v[0].Compare("GT", v[2]).Or(v[0].Compare("EQ", v[2]).And(v[1].Compare("LT", v[3])))
+		return []Value{wins.Select(v[0], v[2]), wins.Select(v[1], v[3])}
+	}})[1]
+}
+
 // Sort puts the keys, and the other tensors with them, in order along the last
 // axis. Keys of which neither comes before the other keep their order.
 func Sort(before func(a, b Value) Value, keys Value, with ...Value) []Value {
@@ -69,31 +86,18 @@ func (p Pool) Max(x Value, out []int) Value {
 		[]Value{x, x.Const(math.Inf(-1))}, pairwise(x.Type, Value.Max))[0]
 }
 
-// edges returns the padding at both ends of an NHWC tensor after which the
-// element at (row, column) of the first window is first, and that of the last
-// window is last. Fewer than none crop it.
-func (p Pool) edges(in, out []int, row, column int) (before, after []int) {
-	before, after = []int{0, p.Pad - row, p.Pad - column, 0}, make([]int, 4)
-	for axis := 1; axis <= 2; axis++ {
-		after[axis] = (out[axis]-1)*p.Stride + 1 - in[axis] - before[axis]
-	}
-	return before, after
+// FirstLargest is [Value.FirstLargest] for each window, in the shape out. It gives
+// the element's place in its image, counted row by row.
+func (p Pool) FirstLargest(x Value, out []int) Value {
+	places := x.f.Iota(I32, 1, x.Shape...).Times(float64(x.Shape[2])).Add(x.f.Iota(I32, 2, x.Shape...))
+	return x.firstLargest("stablehlo.reduce_window", p.attributes(), places, out)
 }
 
-// At returns, in the shape out, the element at (row, column) of each window, or NaN in the padding.
-func (p Pool) At(x Value, out []int, row, column int) Value {
-	before, after := p.edges(x.Shape, out, row, column)
-	x = x.pad(before, after, make([]int, 4), math.NaN())
-	return x.f.Op("stablehlo.slice", fmt.Sprintf("start_indices = %s, limit_indices = %s, strides = %s",
-		array(0, 0, 0, 0), array(x.Shape...), array(1, p.Stride, p.Stride, 1)), x.Type, out, x)
-}
-
-// Put is the gradient of [Pool.At]: it returns zeros of the shape in, with each
-// element of y at (row, column) of its window.
+// Put returns zeros of the shape in, with each element of y at (row, column) of its window.
 func (p Pool) Put(y Value, in []int, row, column int) Value {
-	before, after := p.edges(in, y.Shape, row, column)
-	for axis := range before {
-		before[axis], after[axis] = -before[axis], -after[axis]
+	before, after := []int{0, row - p.Pad, column - p.Pad, 0}, make([]int, 4)
+	for axis := 1; axis <= 2; axis++ { // fewer than none crop it
+		after[axis] = in[axis] - before[axis] - (y.Shape[axis]-1)*p.Stride - 1
 	}
 	return y.pad(before, after, []int{0, p.Stride - 1, p.Stride - 1, 0}, 0)
 }

@@ -91,16 +91,26 @@ func (x Value) Rows(indexes Value) Value {
 		list(span(rank, len(shape))), rank, array(with(x.Shape, 0, 1)...)), x.Type, shape, x, indexes)
 }
 
-// AddRows is the gradient of [Value.Rows]: it returns x with each of the rows
+// OwnRows is [Value.Rows] within each sample: x is (N, rows, ...), and the indexes (N, K).
+// Unlike one count through the whole batch, that lets a device keep to its own samples.
+func (x Value) OwnRows(indexes Value) Value {
+	shape := with(x.Shape, 1, indexes.Shape[1])
+	return x.f.Op("stablehlo.gather", fmt.Sprintf(
+		"dimension_numbers = #stablehlo.gather<offset_dims = %s, collapsed_slice_dims = [1], operand_batching_dims = [0], "+
+			"start_indices_batching_dims = [0], start_index_map = [1], index_vector_dim = 2>, slice_sizes = %s",
+		list(span(2, len(shape))), array(with(with(x.Shape, 0, 1), 1, 1)...)), x.Type, shape, x, indexes.Expand(2))
+}
+
+// AddOwnRows is the gradient of [Value.OwnRows]: it returns x with each of the rows
 // added at its index. Those whose index is out of range are left out.
 //
 // A GPU adds them in no fixed order. Told to be deterministic, XLA may add them
 // one at a time instead, which is far too slow for more than a few.
-func (x Value) AddRows(indexes, rows Value) Value {
-	rank := len(indexes.Shape)
+func (x Value) AddOwnRows(indexes, rows Value) Value {
 	return x.f.emit("stablehlo.scatter", fmt.Sprintf(
-		"scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = %s, inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = %d>",
-		list(span(rank, len(rows.Shape))), rank), []Value{x}, []Value{x, indexes, rows.To(x.Type)}, pairwise(x.Type, Value.Add))[0]
+		"scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = %s, inserted_window_dims = [1], input_batching_dims = [0], "+
+			"scatter_indices_batching_dims = [0], scatter_dims_to_operand_dims = [1], index_vector_dim = 2>",
+		list(span(2, len(rows.Shape)))), []Value{x}, []Value{x, indexes.Expand(2), rows.To(x.Type)}, pairwise(x.Type, Value.Add))[0]
 }
 
 // with returns a copy of numbers in which element i is n.

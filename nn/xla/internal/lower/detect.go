@@ -47,7 +47,7 @@ func (l *lowering) bestChunks(scores hlo.Value, k, size int) (kept, indexes hlo.
 	chunks := scores.Pad(1, 0, count*size-scores.Shape[1], emptySlot).Reshape(n, count, size)
 	_, best := highest(chunks.Largest(2), l.Iota(hlo.I32, 1, n, count), k)
 	best = hlo.Sort(func(a, b hlo.Value) hlo.Value { return a.Compare("LT", b) }, best)[0]
-	kept = chunks.Reshape(-1, size).Rows(best.Add(l.Iota(hlo.I32, 0, n, 1).Times(float64(count))))
+	kept = chunks.OwnRows(best)
 	indexes = best.Expand(2).Times(float64(size)).Add(l.Iota(hlo.I32, 0, size))
 	return kept.Reshape(n, -1), indexes.Reshape(n, -1)
 }

@@ -71,14 +71,14 @@ func pool(o *op.Op) hlo.Pool { return hlo.Pool{Size: o.Size, Stride: o.Stride, P
 // an op for that, but on a GPU it adds in no fixed order.
 func maxPoolGrad(l *lowering, o *op.Op, in []hlo.Value) hlo.Value {
 	p, x, grad := pool(o), in[0], in[1].To(in[0].Type)
-	largest := p.Max(x, grad.Shape)
-	first := l.Fill(hlo.I32, -1, grad.Shape...)
-	for i := o.Size*o.Size - 1; i >= 0; i-- {
-		first = p.At(x, grad.Shape, i/o.Size, i%o.Size).Compare("EQ", largest).Select(first.Const(float64(i)), first)
-	}
-	sum := l.Fill(hlo.F32, 0)
+	first, sum := p.FirstLargest(x, grad.Shape), l.Fill(hlo.F32, 0)
+	// A place in the padding may get the number of one in the next row, but Put drops it.
+	width := x.Shape[2]
+	start := l.Iota(hlo.I32, 1, grad.Shape...).Times(float64(width)).Add(l.Iota(hlo.I32, 2, grad.Shape...)).Times(float64(o.Stride))
 	for i := range o.Size * o.Size {
-		sum = sum.Add(p.Put(grad.Keep(first.Is("EQ", float64(i))), x.Shape, i/o.Size, i%o.Size))
+		row, column := i/o.Size, i%o.Size
+		place := start.Plus(float64((row-o.Pad)*width + column - o.Pad))
+		sum = sum.Add(p.Put(grad.Keep(first.Compare("EQ", place)), x.Shape, row, column))
 	}
 	return sum.To(x.Type)
 }

@@ -81,5 +81,5 @@ func hinge(logits, label hlo.Value) (loss, rival hlo.Value) {
 	others := label.Select(logits.Const(math.Inf(-1)), logits)
 	best := others.Largest(1)
 	margin := best.Sub(logits.Keep(label).Sum(1)).Plus(1)
-	return margin.Max(margin.Const(0)), others.Compare("EQ", best.Expand(1)).First(1)
+	return margin.Max(margin.Const(0)), others.FirstLargest(1)
 }

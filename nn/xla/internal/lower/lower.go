@@ -5,6 +5,12 @@
 // An op whose operands are all bfloat16 mostly gives that too, and one with a
 // float32 operand gives float32, so boxes and indexes are never rounded. Sums,
 // moments and losses are always float32.
+//
+// Replicas run the very program that one device would, with its inputs split along
+// their first axis. XLA carries that split through the ops, and reduces across the
+// devices wherever one sums over the batch: in the gradients, the sum of the weights
+// and batch norm's moments. A rule cannot make that wrong, but one that mixes the
+// samples' rows makes it slow.
 package lower
 
 import (
@@ -28,7 +34,12 @@ type Settings struct {
 	Mixed bool
 	// Deterministic avoids the ops whose result on a GPU depends on timing.
 	Deterministic bool
+	// Replicas counts the devices that share each batch. It is 1 or more.
+	Replicas int
 }
+
+// Splits reports whether replicas would each get a part of an input of that shape.
+func Splits(shape []int) bool { return len(shape) > 0 && shape[0] > 1 }
 
 // largestLiteral counts the values of the largest constant that is written into
 // a program. Larger ones are arguments, or XLA would spend long on folding them.
@@ -63,7 +74,8 @@ func Step(step nn.Step, settings Settings) (*Program, error) {
 	for _, name := range slices.Sorted(maps.Keys(step.Outputs)) {
 		output := l.values[step.Outputs[name]]
 		l.program.outputs = append(l.program.outputs, named{name, output.Shape})
-		report = append(report, output.To(hlo.F32).Reshape(-1))
+		// Without the barrier XLA may fuse the joining into a Triton kernel that it then cannot emit.
+		report = append(report, output.To(hlo.F32).Reshape(-1).Barrier())
 	}
 	results := []hlo.Value{hlo.Concat(0, append(report, l.Fill(hlo.F32, 0, 1))...)} // never empty
 	l.program.ReportSize = results[0].Size()
@@ -79,7 +91,11 @@ func Step(step nn.Step, settings Settings) (*Program, error) {
 		replaces[len(results)] = l.args[arg]
 		results = append(results, sound.Select(replacements[arg], l.args[arg]))
 	}
-	l.program.Module = l.Module(results, replaces)
+	devices := 1
+	if l.program.Spread = l.program.Spread || len(replaces) > 0; l.program.Spread {
+		devices = l.Replicas
+	}
+	l.program.Module = l.Module(results, replaces, devices)
 	return l.program, nil
 }
 
@@ -136,8 +152,23 @@ func (l *lowering) addKept(n *gorgonia.Node) (err error) {
 func (l *lowering) addArg(arg Arg) hlo.Value {
 	arg.Shape = slices.Clone(arg.Shape)
 	l.program.Args = append(l.program.Args, arg)
-	l.args = append(l.args, l.Arg(arg.Shape...))
+	if arg.Role == Input && Splits(arg.Shape) {
+		l.args = append(l.args, l.splitArg(arg.Shape))
+	} else {
+		l.args = append(l.args, l.Arg(arg.Shape...))
+	}
 	return l.args[len(l.args)-1]
+}
+
+// splitArg adds an input that comes with enough spare rows for the replicas to have equal parts.
+func (l *lowering) splitArg(shape []int) hlo.Value {
+	l.program.Spread = true
+	rows := (shape[0] + l.Replicas - 1) / l.Replicas * l.Replicas
+	arg := l.SplitArg(slices.Concat([]int{rows}, shape[1:])...)
+	if rows == shape[0] {
+		return arg
+	}
+	return arg.Slice(0, 0, shape[0])
 }
 
 // node lowers a node whose operands have their values.

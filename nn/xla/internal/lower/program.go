@@ -14,6 +14,9 @@ import (
 type Program struct {
 	// Module is the StableHLO text.
 	Module []byte
+	// Spread says that all the replicas run it, as they must if it changes the state or
+	// has an input that [Splits]. Any other, such as one for a single image, takes only the first.
+	Spread bool
 	// Args are the program's arguments, in order.
 	Args []Arg
 	// Replaced has, for each result after the report, the argument that is donated to it.

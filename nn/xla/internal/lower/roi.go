@@ -59,7 +59,7 @@ func (l *lowering) dense(t taps, length int) hlo.Value {
 type footprint struct {
 	down, across taps
 	level, width hlo.Value // (N, R, 1, 1)
-	first        hlo.Value // the level's first row, among those of the whole batch
+	first        hlo.Value // the level's first row
 }
 
 func (l *lowering) footprint(o *op.Op, boxes hlo.Value, bins int) footprint {
@@ -81,18 +81,18 @@ func (l *lowering) footprint(o *op.Op, boxes hlo.Value, bins int) footprint {
 		down:   l.taps(l.newRuler(b.y1.Mul(scale), b.y2.Mul(scale), bins, height)),
 		across: l.taps(l.newRuler(b.x1.Mul(scale), b.x2.Mul(scale), bins, width)),
 		level:  level, width: width.To(hlo.I32),
-		first: offset.To(hlo.I32).Add(l.Iota(hlo.I32, 0, level.Shape...).Times(float64(cells))),
+		first: offset.To(hlo.I32),
 	}
 }
 
 // rows returns the rows of features that each bin draws on and their weights,
-// both (N·R·bins², tapsPerSide²). The barriers keep XLA from working them out
+// both (N, R·bins², tapsPerSide²). The barriers keep XLA from working them out
 // again for every channel.
 func (f footprint) rows() (rows, weights hlo.Value) {
 	down := func(x hlo.Value) hlo.Value { return x.Expand(3).Expand(5) }
 	across := func(x hlo.Value) hlo.Value { return x.Expand(2).Expand(4) }
 	settle := func(x hlo.Value) hlo.Value {
-		return x.Reshape(-1, tapsPerSide*tapsPerSide).Barrier()
+		return x.Reshape(x.Shape[0], -1, tapsPerSide*tapsPerSide).Barrier()
 	}
 	return settle(down(f.down.cells.Mul(f.width).Add(f.first)).Add(across(f.across.cells))),
 		settle(down(f.down.weights).Mul(across(f.across.weights)))
@@ -102,11 +102,11 @@ func (f footprint) rows() (rows, weights hlo.Value) {
 // it and never stores the gathered rows. The barriers keep that loop plain: it
 // would take in the joining of the levels, and a transpose that follows.
 func roiAlign(l *lowering, o *op.Op, in []hlo.Value) hlo.Value {
-	features := in[0].Reshape(-1, o.Out[3]).Barrier()
+	features := in[0].Barrier()
 	rows, weights := l.footprint(o, in[1], o.Out[1]).rows()
 	sum := l.Fill(hlo.F32, 0)
-	for tap := range rows.Shape[1] {
-		sum = sum.Add(features.Rows(rows.Slice(1, tap, tap+1).Reshape(-1)).Mul(weights.Slice(1, tap, tap+1)))
+	for tap := range rows.Shape[2] {
+		sum = sum.Add(features.OwnRows(rows.Slice(2, tap, tap+1).Reshape(rows.Shape[:2]...)).Mul(weights.Slice(2, tap, tap+1)))
 	}
 	return sum.To(features.Type).Barrier()
 }
@@ -118,10 +118,11 @@ func roiAlignGrad(l *lowering, o *op.Op, in []hlo.Value) hlo.Value {
 	}
 	// A tap that adds nothing costs no atomic additions. Padding boxes would all
 	// queue for the same cell.
-	grad := in[1].Reshape(-1, 1, channels)
+	n := o.Out[0]
+	grad := in[1].Reshape(n, -1, 1, channels)
 	rows, weights := f.rows()
-	rows = weights.Is("NE", 0).And(grad.Is("NE", 0).Any(2)).Select(rows, rows.Const(-1))
-	return l.Fill(hlo.F32, 0, o.Out[0]*o.Out[1], channels).AddRows(rows, grad.Mul(weights.Expand(2)))
+	rows = weights.Is("NE", 0).And(grad.Is("NE", 0).Any(3)).Select(rows, rows.Const(-1))
+	return l.Fill(hlo.F32, 0, o.Out...).AddOwnRows(rows.Reshape(n, -1), grad.Mul(weights.Expand(3)).Reshape(n, -1, channels))
 }
 
 // spreadByProducts is RoIAlign's gradient as two matrix products a level, whose
@@ -149,7 +150,7 @@ func cropMasks(l *lowering, o *op.Op, in []hlo.Value) hlo.Value {
 	object := which.Keep(wanted).To(hlo.I32)
 	plane := object.Over(kernel.MasksPerPlane)
 	bit := object.Sub(plane.Times(kernel.MasksPerPlane))
-	packed := in[0].Reshape(-1, height, width).Rows(plane.Reshape(n, -1).Add(l.Iota(hlo.I32, 0, n, 1).Times(float64(planes))))
+	packed := in[0].OwnRows(plane.Reshape(n, -1))
 	masks := packed.To(hlo.I32).Combine("shift_right_logical", bit).And(bit.Const(1)).To(l.layerType())
 
 	lines := hlo.Dot(hlo.F32, 2, l.cropWeights(b.y1, b.y2, o.Out[1], height).To(masks.Type), []int{3}, masks, []int{2})

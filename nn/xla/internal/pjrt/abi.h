@@ -21,20 +21,33 @@ enum {
   EVENT_DESTROY = 5,
   EVENT_AWAIT = 8,
   CLIENT_CREATE = 10,
+  CLIENT_PLATFORM_NAME = 12,
+  CLIENT_PLATFORM_VERSION = 14,
   CLIENT_ADDRESSABLE_DEVICES = 16,
   CLIENT_COMPILE = 20,
   CLIENT_BUFFER_FROM_HOST_BUFFER = 22,
+  DEVICE_DESCRIPTION_ID = 23,
+  DEVICE_DESCRIPTION_KIND = 26,
+  DEVICE_GET_DESCRIPTION = 29,
   DEVICE_MEMORY_STATS = 34,
+  EXECUTABLE_DESTROY = 40,
+  EXECUTABLE_SERIALIZE = 49,
   LOADED_EXECUTABLE_DESTROY = 50,
+  LOADED_EXECUTABLE_GET_EXECUTABLE = 51,
   LOADED_EXECUTABLE_EXECUTE = 55,
+  EXECUTABLE_DESERIALIZE_AND_LOAD = 56,
   BUFFER_DESTROY = 58,
+  BUFFER_DIMENSIONS = 60,
   BUFFER_TO_HOST_BUFFER = 70,
+  TOPOLOGY_DESCRIPTION_CREATE = 82,
+  COMPILE = 89,
 };
 
 enum { CODE_RESOURCE_EXHAUSTED = 8 };
 enum { TYPE_F32 = 11 };
 enum { IMMUTABLE_ONLY_DURING_CALL = 0 };
-enum { VALUE_INT64_LIST = 2, VALUE_FLOAT = 3, VALUE_BOOL = 4 };
+enum { LAYOUT_TILED = 0 };
+enum { VALUE_STRING = 0, VALUE_INT64 = 1, VALUE_INT64_LIST = 2, VALUE_FLOAT = 3, VALUE_BOOL = 4 };
 
 #define HEADER size_t size; void *extension
 
@@ -45,20 +58,22 @@ enum { VALUE_INT64_LIST = 2, VALUE_FLOAT = 3, VALUE_BOOL = 4 };
 typedef struct {
   HEADER;
   struct { HEADER; int major, minor; } version;
-  handle (*functions[BUFFER_TO_HOST_BUFFER + 1])(void *args);
+  handle (*functions[COMPILE + 1])(void *args);
 } api;
 
 typedef struct { HEADER; ROOM; } no_args;
 typedef struct { HEADER; handle object; ROOM; } object_args;
-typedef struct { HEADER; handle error; const char *text; size_t length; ROOM; } message_args;
-typedef struct { HEADER; handle error; int code; ROOM; } code_args;
+typedef struct { HEADER; handle object, part; ROOM; } part_args;
+typedef struct { HEADER; handle object; const char *text; size_t length; ROOM; } text_args;
+typedef struct { HEADER; handle object; int number; ROOM; } number_args;
+typedef struct { HEADER; handle object; const void *items; size_t count; ROOM; } list_args;
 
 typedef struct {
   HEADER;
   const char *name;
   size_t name_length;
   int type;
-  union { const int64_t *list; float number; bool flag; };
+  union { const char *text; int64_t integer; const int64_t *list; float number; bool flag; };
   size_t count;
 } named_value;
 
@@ -72,8 +87,6 @@ typedef struct {
   ROOM;
 } create_args;
 
-typedef struct { HEADER; handle client; const handle *devices; size_t count; ROOM; } devices_args;
-
 typedef struct { HEADER; const char *code; size_t length; const char *format; size_t format_length; ROOM; } program;
 
 typedef struct {
@@ -85,6 +98,9 @@ typedef struct {
   handle executable;
   ROOM;
 } compile_args;
+
+typedef struct { HEADER; handle executable; const char *bytes; size_t length; handle owner; void (*release)(handle); ROOM; } save_args;
+typedef struct { HEADER; handle client; const char *bytes; size_t length; handle executable; ROOM; } load_args;
 
 typedef struct {
   HEADER;
@@ -100,7 +116,14 @@ typedef struct {
   ROOM;
 } upload_args;
 
-typedef struct { HEADER; handle buffer, layout; void *dst; size_t bytes; handle done; ROOM; } download_args;
+typedef struct {
+  HEADER;
+  struct { HEADER; const int64_t *minor_to_major; size_t rank; uintptr_t tiles[3]; } tiled;
+  int type;
+  ROOM;
+} layout;
+
+typedef struct { HEADER; handle buffer; const layout *layout; void *dst; size_t bytes; handle done; ROOM; } download_args;
 
 typedef struct {
   HEADER;

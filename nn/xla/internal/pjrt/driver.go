@@ -29,7 +29,7 @@ func Cards() (cards []Card, cuda string, err error) {
 	driver := map[string]unsafe.Pointer{}
 	for _, name := range []string{"cuInit", "cuDriverGetVersion", "cuDeviceGetCount", "cuDeviceGet", "cuDeviceGetName", "cuDeviceTotalMem_v2"} {
 		if driver[name], err = symbol("libcuda.so.1", name); err != nil {
-			return nil, "", fmt.Errorf("NVIDIA's driver, which the CUDA PJRT plugin needs, is missing (%w): %s", err, updateDriver)
+			return nil, "", fmt.Errorf("NVIDIA's driver, which the CUDA PJRT plugin needs, is missing (%w): install version %s or later", err, drivers[newestCUDA])
 		}
 	}
 	var version, count C.int

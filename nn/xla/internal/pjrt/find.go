@@ -5,49 +5,83 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
 
-// Install is the command that installs the plugin.
-const Install = `pip install "jax[cuda13]"`
+// The major versions of CUDA for which JAX has a plugin.
+const oldestCUDA, newestCUDA = 12, 13
 
-const updateDriver = "install version 580 or later"
+// drivers has the first of NVIDIA's drivers that runs each of those.
+var drivers = map[int]string{12: "525", 13: "580"}
 
 // pluginVariable names the plugin's file, in the environment.
 const pluginVariable = "SPL_CUDA_PLUGIN"
 
-// FindPlugin returns the full path of the CUDA plugin: the file given, else the
-// one that the environment names, else the one that pip installed.
-func FindPlugin(given string) (string, error) {
+// Install returns the command that installs the best plugin for a driver that runs
+// the given version of CUDA, which is empty if there is no driver.
+func Install(cuda string) string {
+	return fmt.Sprintf(`pip install "jax[cuda%d]"`, min(max(offered(cuda), oldestCUDA), newestCUDA))
+}
+
+// offered returns the major version of a driver's CUDA. With no driver, none is ruled out.
+func offered(cuda string) int {
+	major := math.MaxInt
+	_, _ = fmt.Sscanf(cuda, "%d.", &major)
+	return major
+}
+
+// needed returns the major version of CUDA after which a plugin's folder is named, or 0.
+func needed(plugin string) (major int) {
+	_, _ = fmt.Sscanf(filepath.Base(filepath.Dir(plugin)), "xla_cuda%d", &major)
+	return major
+}
+
+// FindPlugin returns the full path of the CUDA plugin: the file given, else the one
+// that the environment names, else the newest that pip installed and the driver runs.
+func FindPlugin(given, cuda string) (string, error) {
 	if path := cmp.Or(given, os.Getenv(pluginVariable)); path != "" {
 		if info, err := os.Stat(path); err != nil || info.IsDir() {
-			return "", fmt.Errorf("the CUDA PJRT plugin %s is not a file: name the xla_cuda_plugin.so that `%s` installs", path, Install)
+			return "", fmt.Errorf("the CUDA PJRT plugin %s is not a file: name the xla_cuda_plugin.so that `%s` installs", path, Install(cuda))
 		}
 		return filepath.Abs(path)
 	}
+	tooNew := ""
 	for _, sites := range []func() []string{environmentSites, pythonSites} {
 		for _, site := range sites() {
-			if found := glob(site, "jax_plugins/xla_cuda*/xla_cuda_plugin.so"); len(found) > 0 {
-				return filepath.Abs(found[len(found)-1]) // for the newest CUDA
+			for _, path := range slices.Backward(glob(site, "jax_plugins/xla_cuda*/xla_cuda_plugin.so")) {
+				if needed(path) <= offered(cuda) {
+					return filepath.Abs(path)
+				}
+				tooNew = cmp.Or(tooNew, path)
 			}
 		}
 	}
-	return "", fmt.Errorf("the CUDA PJRT plugin, xla_cuda_plugin.so, is not installed: run `%s`, or name the file in the environment variable %s", Install, pluginVariable)
+	if tooNew != "" { // of which CheckDriver tells
+		return filepath.Abs(tooNew)
+	}
+	return "", fmt.Errorf("the CUDA PJRT plugin, xla_cuda_plugin.so, is not installed: run `%s`, or name the file in the environment variable %s", Install(cuda), pluginVariable)
 }
 
-// CheckDriver returns an error if a driver that runs the given version of CUDA is
-// too old for a plugin, whose folder is named after the version that it needs.
+// CheckDriver returns an error if a driver that runs the given version of CUDA is too old for a plugin.
 func CheckDriver(plugin, cuda string) error {
-	var needed, offered int
-	_, _ = fmt.Sscanf(filepath.Base(filepath.Dir(plugin)), "xla_cuda%d", &needed) // any other name asks for nothing
-	if found, _ := fmt.Sscanf(cuda, "%d.", &offered); found == 0 || offered >= needed {
+	major := needed(plugin)
+	if major <= offered(cuda) {
 		return nil
 	}
-	return fmt.Errorf("the CUDA PJRT plugin needs CUDA %d, and NVIDIA's driver runs only %s: %s", needed, cuda, updateDriver)
+	advice := "install a newer driver"
+	if version, known := drivers[major]; known {
+		advice = fmt.Sprintf("install version %s or later of the driver", version)
+	}
+	if offered(cuda) >= oldestCUDA {
+		advice = fmt.Sprintf("run `%s`, or %s", Install(cuda), advice)
+	}
+	return fmt.Errorf("the CUDA PJRT plugin needs CUDA %d, and NVIDIA's driver runs only %s: %s", major, cuda, advice)
 }
 
 // environmentSites returns the folders of packages in the active Python environment.
@@ -78,13 +112,23 @@ type Companions struct {
 	Toolkit string
 }
 
-// FindCompanions looks beside a plugin's file.
+// FindCompanions looks beside a plugin's file. Since version 13 most of CUDA shares a
+// folder such as cu13, and CUDA 12 has one for each part. An environment may hold both.
 func FindCompanions(plugin string) (c Companions) {
-	nvidia := filepath.Join(plugin, "..", "..", "..", "nvidia")
-	for _, name := range strings.Fields("cudart nvJitLink nvrtc cublasLt cublas nccl cupti cusparse cusolver cufft nvshmem_host cudnn") {
-		c.Libraries = append(c.Libraries, glob(nvidia, "*/lib/lib"+name+".so.*")...)
+	nvidia, own := filepath.Join(plugin, "..", "..", "..", "nvidia"), fmt.Sprint("cu", needed(plugin))
+	find := func(pattern string) []string {
+		if found := glob(nvidia, own+"/"+pattern); len(found) > 0 {
+			return found
+		}
+		if needed(plugin) == 0 {
+			return glob(nvidia, "*/"+pattern)
+		}
+		return glob(nvidia, "??[^0-9]*/"+pattern)
 	}
-	if assemblers := glob(nvidia, "*/bin/ptxas"); len(assemblers) > 0 { // cu13 comes before CUDA 12's cuda_nvcc
+	for _, name := range strings.Fields("cudart nvJitLink nvrtc cublasLt cublas nccl cupti cusparse cusolver cufft nvshmem_host cudnn") {
+		c.Libraries = append(c.Libraries, find("lib/lib"+name+".so.*")...)
+	}
+	if assemblers := find("bin/ptxas"); len(assemblers) > 0 {
 		c.Toolkit = filepath.Join(assemblers[0], "..", "..")
 	}
 	return c

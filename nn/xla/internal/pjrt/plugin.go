@@ -3,6 +3,7 @@
 package pjrt
 
 // #cgo LDFLAGS: -ldl
+// #include <dlfcn.h>
 // #include "calls.h"
 import "C"
 
@@ -19,60 +20,64 @@ import (
 // Supported returns an error if this build cannot load a plugin.
 func Supported() error { return nil }
 
-// A plugin cannot be unloaded, and the GPUs that its first client sees are all
-// that any will. So a process has one device for good, and its engines share
-// that one's pool of memory.
-var opened struct {
+// A plugin is a loaded one. It cannot be unloaded, and the GPUs that its first client
+// sees are all that any will. So a process keeps that client for good, and its
+// engines share the client's pool of memory.
+type plugin struct {
+	api     *C.api
+	toolkit string
+	files   []string // its own, and those of its companions
+	client  *client
+}
+
+var plugins = struct {
 	sync.Mutex
-	plugin string
-	number int
-	device *device
+	byFile map[string]*plugin
+}{byFile: map[string]*plugin{}}
+
+// Open returns the devices of a target, as one.
+func Open(target Target) (Device, error) {
+	plugins.Lock()
+	defer plugins.Unlock()
+	p, err := load(target.Plugin)
+	if err == nil {
+		err = p.connect(target)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrPlugin, err)
+	}
+	return p.client.device(target)
 }
 
-// Open returns the GPU of the given number, through the plugin in a file.
-func Open(plugin string, number int) (Device, error) {
-	opened.Lock()
-	defer opened.Unlock()
-	if opened.device == nil {
-		companions := FindCompanions(plugin)
-		api, err := load(plugin, companions.Libraries)
-		if err != nil {
-			return nil, fmt.Errorf("%w: %w", ErrPlugin, err)
-		}
-		var client, gpu C.handle
-		if err := check(api, C.create(api, C.int64_t(number), &client, &gpu)); err != nil {
-			return nil, fmt.Errorf("%w: %w", ErrPlugin, err)
-		}
-		if gpu == 0 {
-			return nil, fmt.Errorf("%w: it does not offer GPU %d", ErrPlugin, number)
-		}
-		opened.plugin, opened.number, opened.device = plugin, number, &device{api, client, gpu, companions.Toolkit}
+// load returns the plugin in a file, loading it the first time. The caller has locked the plugins.
+func load(file string) (*plugin, error) {
+	if p := plugins.byFile[file]; p != nil {
+		return p, nil
 	}
-	if plugin != opened.plugin || number != opened.number {
-		return nil, fmt.Errorf("a process can use one GPU and one plugin, and this one has GPU %d through %s", opened.number, opened.plugin)
-	}
-	return opened.device, nil
-}
-
-func load(plugin string, libraries []string) (*C.api, error) {
-	// XLA logs to standard error, and returns every error that matters as well.
+	// Level 2 shows only errors. XLA often logs the cause of one, such as a library
+	// that does not load, and returns just "look at the errors above".
 	if _, chosen := os.LookupEnv("TF_CPP_MIN_LOG_LEVEL"); !chosen {
-		if err := os.Setenv("TF_CPP_MIN_LOG_LEVEL", "3"); err != nil {
+		if err := os.Setenv("TF_CPP_MIN_LOG_LEVEL", "2"); err != nil {
 			return nil, err
 		}
 	}
-	for _, library := range libraries {
+	companions := FindCompanions(file)
+	for _, library := range companions.Libraries {
 		_, _ = symbol(library, "") // the plugin says so if it misses one
 	}
-	getter, err := symbol(plugin, "GetPjrtApi")
+	getter, err := symbol(file, "GetPjrtApi")
 	if err != nil {
 		return nil, err
 	}
-	api := C.get_api(getter)
-	if api == nil || api.version.major != 0 || api.size < C.sizeof_api {
+	p := &plugin{api: C.get_api(getter), toolkit: companions.Toolkit, files: append(companions.Libraries, file)}
+	if p.api == nil || p.api.version.major != 0 || p.api.size < C.sizeof_api {
 		return nil, errors.New("it does not speak version 0 of PJRT")
 	}
-	return api, check(api, C.initialize(api))
+	if err := p.check(C.initialize(p.api)); err != nil {
+		return nil, err
+	}
+	plugins.byFile[file] = p
+	return p, nil
 }
 
 // symbol loads a shared library for good, and returns the address of a name in it.
@@ -91,12 +96,12 @@ func symbol(library, name string) (unsafe.Pointer, error) {
 }
 
 // check turns the plugin's error into Go's, and frees it.
-func check(api *C.api, failure C.handle) error {
+func (p *plugin) check(failure C.handle) error {
 	if failure == 0 {
 		return nil
 	}
 	var code C.int
-	text := C.explain(api, failure, &code)
+	text := C.explain(p.api, failure, &code)
 	defer C.free(unsafe.Pointer(text))
 	if code == C.CODE_RESOURCE_EXHAUSTED {
 		firstLine, _, _ := strings.Cut(C.GoString(text), "\n")
@@ -105,71 +110,12 @@ func check(api *C.api, failure C.handle) error {
 	return errors.New(C.GoString(text))
 }
 
-type (
-	device struct {
-		api         *C.api
-		client, gpu C.handle
-		toolkit     string
-	}
-	executable struct {
-		*device
-		handle C.handle
-	}
-	buffer struct {
-		api    *C.api
-		handle C.handle
-	}
-)
-
-func (d *device) Compile(module []byte, deterministic bool) (Executable, error) {
-	var handle C.handle
-	options := compileOptions(d.toolkit, deterministic)
-	err := check(d.api, C.compile(d.api, d.client, unsafe.Pointer(&module[0]), C.size_t(len(module)),
-		unsafe.Pointer(&options[0]), C.size_t(len(options)), &handle))
-	if err != nil {
+// list returns what a function lists of an object, in the object's own memory.
+func list[T any](p *plugin, function C.int, object C.handle) ([]T, error) {
+	var items unsafe.Pointer
+	var count C.size_t
+	if err := p.check(C.get_list(p.api, function, object, &items, &count)); err != nil { //nolint:gocritic // it faults what cgo writes here
 		return nil, err
 	}
-	return executable{d, handle}, nil
+	return unsafe.Slice((*T)(items), count), nil
 }
-
-func (d *device) Upload(data []float32, shape []int) (Buffer, error) {
-	sizes := make([]C.int64_t, len(shape))
-	for i, n := range shape {
-		sizes[i] = C.int64_t(n)
-	}
-	var handle C.handle
-	err := check(d.api, C.upload(d.api, d.client, d.gpu, unsafe.Pointer(&data[0]), unsafe.SliceData(sizes), C.size_t(len(sizes)), &handle))
-	if err != nil {
-		return nil, err
-	}
-	return buffer{d.api, handle}, nil
-}
-
-func (d *device) PeakBytes() int64 {
-	var bytes C.int64_t
-	_ = check(d.api, C.peak_bytes(d.api, d.gpu, &bytes)) // an allocator that keeps no count gives 0
-	return int64(bytes)
-}
-
-func (e executable) Start(args []Buffer, results int) ([]Buffer, error) {
-	in, out := make([]C.handle, len(args)), make([]C.handle, results)
-	for i, arg := range args {
-		in[i] = arg.(buffer).handle
-	}
-	if err := check(e.api, C.start(e.api, e.handle, e.gpu, unsafe.SliceData(in), C.size_t(len(in)), &out[0])); err != nil {
-		return nil, err
-	}
-	buffers := make([]Buffer, results)
-	for i, handle := range out {
-		buffers[i] = buffer{e.api, handle}
-	}
-	return buffers, nil
-}
-
-func (e executable) Free() { C.destroy(e.api, C.LOADED_EXECUTABLE_DESTROY, e.handle) }
-
-func (b buffer) Download(dst []float32) error {
-	return check(b.api, C.download(b.api, b.handle, unsafe.Pointer(&dst[0]), C.size_t(4*len(dst))))
-}
-
-func (b buffer) Free() { C.destroy(b.api, C.BUFFER_DESTROY, b.handle) }

@@ -18,5 +18,5 @@ func Supported() error {
 // Cards returns the GPUs that NVIDIA's driver offers, and the newest CUDA that it runs.
 func Cards() (cards []Card, cuda string, err error) { return nil, "", Supported() }
 
-// Open returns the GPU of the given number.
-func Open(string, int) (Device, error) { return nil, Supported() }
+// Open returns the devices of a target, as one.
+func Open(Target) (Device, error) { return nil, Supported() }

@@ -23,14 +23,13 @@ static handle destroy(object_args *a) {
   return 0;
 }
 
-static handle message(message_args *a) {
-  a->text = ((object *)a->error)->text;
+static handle message(text_args *a) {
+  a->text = ((object *)a->object)->text;
   a->length = strcspn(a->text, "|"); // a message need not end in a zero
   return 0;
 }
 
-static handle code(code_args *a) { return a->code = ((object *)a->error)->code, 0; }
-static handle initialize(no_args *a) { return 0; }
+static handle code(number_args *a) { return a->number = ((object *)a->object)->code, 0; }
 
 static handle await(object_args *a) {
   object *event = (object *)a->object;
@@ -39,15 +38,23 @@ static handle await(object_args *a) {
 
 static handle create(create_args *a) { return a->options[0].list[0] == 1 ? 0 : fail(9, "No visible GPU devices."); }
 
-static handle devices(devices_args *a) {
+static handle devices(list_args *a) {
   static const handle one[] = {7};
-  return a->devices = one, a->count = 1, 0;
+  return a->items = one, a->count = 1, 0;
 }
+
+static handle name(text_args *a) { return a->text = "adder", a->length = 5, 0; }
+static handle nothing(no_args *a) { return 0; }
 
 static handle compile(compile_args *a) {
   if (a->program->length != 3 || memcmp(a->program->code, "add", 3)) return fail(3, "no such op|unread");
   return a->executable = make((object){0}), 0;
 }
+
+static handle unload(part_args *a) { return a->part = make((object){0}), 0; }
+static void release(handle owner) { destroy(&(object_args){.object = owner}); }
+static handle save(save_args *a) { return a->bytes = "sum", a->length = 3, a->owner = make((object){0}), a->release = release, 0; }
+static handle load(load_args *a) { return a->length == 3 ? (a->executable = make((object){0}), 0) : fail(3, "no program"); }
 
 static handle upload(upload_args *a) {
   object buffer = {.count = 1};
@@ -83,11 +90,15 @@ const api *GetPjrtApi(void) {
       .size = sizeof table,
       .functions = {
           AT(ERROR_DESTROY, destroy), AT(ERROR_MESSAGE, message), AT(ERROR_GET_CODE, code),
-          AT(PLUGIN_INITIALIZE, initialize), AT(EVENT_DESTROY, destroy), AT(EVENT_AWAIT, await),
+          AT(PLUGIN_INITIALIZE, nothing), AT(EVENT_DESTROY, destroy), AT(EVENT_AWAIT, await),
           AT(CLIENT_CREATE, create), AT(CLIENT_ADDRESSABLE_DEVICES, devices), AT(CLIENT_COMPILE, compile),
           AT(CLIENT_BUFFER_FROM_HOST_BUFFER, upload), AT(DEVICE_MEMORY_STATS, memory),
           AT(LOADED_EXECUTABLE_DESTROY, destroy), AT(LOADED_EXECUTABLE_EXECUTE, execute),
-          AT(BUFFER_DESTROY, destroy), AT(BUFFER_TO_HOST_BUFFER, download),
+          AT(BUFFER_DESTROY, destroy), AT(BUFFER_TO_HOST_BUFFER, download), AT(BUFFER_DIMENSIONS, nothing),
+          AT(CLIENT_PLATFORM_NAME, name), AT(CLIENT_PLATFORM_VERSION, name), AT(DEVICE_DESCRIPTION_KIND, name),
+          AT(DEVICE_GET_DESCRIPTION, nothing), AT(DEVICE_DESCRIPTION_ID, nothing),
+          AT(LOADED_EXECUTABLE_GET_EXECUTABLE, unload), AT(EXECUTABLE_DESTROY, destroy),
+          AT(EXECUTABLE_SERIALIZE, save), AT(EXECUTABLE_DESERIALIZE_AND_LOAD, load),
       },
   };
   return &table;

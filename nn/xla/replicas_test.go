@@ -1,0 +1,207 @@
+//go:build peer || gpu
+
+package xla_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/go-spl/spl/dataset"
+	"github.com/go-spl/spl/dataset/scenes"
+	"github.com/go-spl/spl/mm"
+	"github.com/go-spl/spl/models/rcnn"
+	"github.com/go-spl/spl/models/resnet"
+	"github.com/go-spl/spl/nn"
+	"github.com/go-spl/spl/nn/cpu"
+	"github.com/go-spl/spl/nn/xla"
+	"github.com/go-spl/spl/regularizer"
+	"github.com/go-spl/spl/sampler"
+	"github.com/go-spl/spl/spcl"
+	"github.com/go-spl/spl/spld"
+	"github.com/go-spl/spl/train"
+)
+
+func detectorProblem(model *rcnn.Model, set *dataset.Set) train.Problem {
+	return train.Problem{
+		Samples: set.Len(), Batch: model.Batches(set).Inputs,
+		Build: func(b *nn.Builder, batch nn.Tensors) (train.Losses, error) {
+			losses := model.Losses(b, batch)
+			terms := outputs{"objectness": losses.Image.Objectness, "class": losses.Image.Class, "missed": losses.Missed}
+			return train.Losses{Train: losses.Batch.Total, Table: losses.Image.Total}.WithTerms(terms).WithEvidence(losses.Evidence()), nil
+		},
+	}
+}
+
+// selfPaced returns the settings with the diverse sampler and self-paced weights.
+func selfPaced(t testing.TB, s train.Settings, set *dataset.Set, difficulty []float64) train.Settings {
+	t.Helper()
+	var examples sampler.Examples
+	for i, example := range set.Examples {
+		var classes []int
+		for _, object := range example.Objects {
+			classes = append(classes, object.Class)
+		}
+		examples.Add(difficulty[i], classes...)
+	}
+	stream, err := sampler.New(&examples, sampler.Settings{Kind: sampler.Diverse, Seed: 1, Batch: s.Batch, Steps: s.Steps})
+	require.NoError(t, err)
+	s.Sampler, s.Judge, s.Plain = stream, train.Spread{}, false
+	return s
+}
+
+func replicas(count int) xla.Settings { return xla.Settings{Float32: true, Replicas: count} }
+
+// Of two replicas the second has no weight in the second batch, and of four, three have none.
+// Three get parts of two, two and none.
+func TestReplicasMatchTheCPU(t *testing.T) {
+	lopsided, weightless := smallBatch(5), smallBatch(6)
+	lopsided["weights"], weightless["weights"] = vector(0, 0.3, 0, 0), vector(0, 0, 0, 0)
+	for count := 2; count <= 4; count++ {
+		t.Run(fmt.Sprint(count), func(t *testing.T) {
+			step := smallStep(t, nn.AdamW{Epsilon: 1e-3})
+			step.ClipNorm = 0.1
+			matchCPU(t, newEngine(t, replicas(count)), step, 1e-4, smallBatch(4), lopsided, weightless, smallBatch(7))
+		})
+	}
+}
+
+func TestAFaultOnOneReplicaChangesNone(t *testing.T) {
+	step, engine := smallStep(t, nn.SGD{Momentum: 0.9}), newEngine(t, replicas(2))
+	bad := smallBatch(1)
+	bad["labels"] = vector(0, 1, 2, 7)
+	_, err := compile(t, engine, step).Run(bad, 0.1)
+	require.ErrorContains(t, err, "the label at index 3 is 7")
+	matchCPU(t, engine, step, 1e-4, smallBatch(2), smallBatch(3))
+}
+
+func TestOneSampleTakesOneReplica(t *testing.T) {
+	engine := newEngine(t, replicas(2))
+	learned := follow(t, engine, smallStep(t, nn.SGD{}), 0.1, smallBatch(1))
+	b := newBuilder()
+	step, err := b.Step(outputs{"y": b.Linear("out", b.Input("x", 1, 6), 3)})
+	require.NoError(t, err)
+	reference, batch := cpu.New(), nn.Tensors{"x": normal(1, 1, 6)}
+	require.NoError(t, reference.Restore(learned.State))
+	require.NoError(t, engine.Preload(batch)) // for the first run
+	want, got := follow(t, reference, step, 0, batch), follow(t, engine, step, 0, batch, batch)
+	assertClose(t, want.outputs[0], got.outputs[0], 1e-5)
+	assertClose(t, want.outputs[0], got.outputs[1], 1e-5)
+}
+
+// A course is all that a run gave.
+type course struct {
+	table nn.Tensors // the losses of its steps, and the table's losses and weights
+	nn.State
+	halfway *train.State
+}
+
+func trainOn(t *testing.T, engine nn.Engine, problem train.Problem, settings train.Settings) course {
+	t.Helper()
+	var c course
+	var steps []float64
+	settings.Prefetch, settings.CheckpointEvery = 2, settings.Steps/2
+	settings.Recorder = func(p train.Progress) error { steps = append(steps, p.Loss); return nil }
+	settings.Checkpoint = func(s *train.State) error {
+		if c.halfway == nil {
+			c.halfway = s
+		}
+		return nil
+	}
+	result, err := train.Run(t.Context(), engine, problem, settings)
+	require.NoError(t, err)
+	c.State, c.table = stateOf(t, engine), nn.Tensors{}
+	for name, values := range map[string][]float64{"steps": steps[len(steps)-settings.Steps/2:], "losses": result.Losses, "weights": result.Weights} {
+		for i, narrow := 0, c.table.Resize(name, len(values)); i < len(values); i++ {
+			narrow[i] = float32(values[i])
+		}
+	}
+	return c
+}
+
+func (want course) match(t *testing.T, got course) {
+	t.Helper()
+	for _, pair := range [][2]nn.Tensors{{want.table, got.table}, {want.Params, got.Params}} {
+		assertClose(t, pair[0], pair[1], 1e-4)
+		worst := 0.0
+		for name := range pair[0] {
+			worst = max(worst, distance(pair[0][name].Data, pair[1][name].Data))
+		}
+		t.Logf("the worst of %d tensors is off by %.1e", len(pair[0]), worst)
+	}
+}
+
+// matchOneReplica returns the run of one.
+func matchOneReplica(t *testing.T, job func() (train.Problem, train.Settings)) course {
+	t.Helper()
+	on := func(t *testing.T, count int) course {
+		problem, settings := job()
+		return trainOn(t, newEngine(t, replicas(count)), problem, settings)
+	}
+	want := on(t, 1)
+	weights := want.table["weights"].Data
+	require.Greater(t, slices.Max(weights)-slices.Min(weights), float32(0.1), "the weights play no part")
+	for _, count := range []int{2, 4} {
+		t.Run(fmt.Sprint(count), func(t *testing.T) { want.match(t, on(t, count)) })
+	}
+	return want
+}
+
+// residual returns a ResNet with batch norm, and its problem on 16 images of noise.
+func residual(backbone resnet.Backbone) (*resnet.Model, train.Problem) {
+	const count, side, classes = 16, 64, 4
+	rng := rand.New(rand.NewPCG(1, 1))
+	images := &dataset.Images{Height: side, Width: side, Channels: 1, Classes: classes, Pixels: make([]uint8, count*side*side)}
+	for i := range images.Pixels {
+		images.Pixels[i] = uint8(rng.IntN(256))
+	}
+	images.Labels = slices.Repeat([]int{0, 1, 2, 3}, count/classes)
+	model := &resnet.Model{Body: resnet.Body{Backbone: backbone, Norm: resnet.BatchNorm}, Classes: classes, Height: side, Width: side, Augment: true}
+	return model, train.Problem{
+		Samples: count,
+		Batch: func(dst nn.Tensors, ids []int, rng *rand.Rand) error {
+			for i, labels := 0, dst.Resize("labels", len(ids)); i < len(ids); i++ {
+				labels[i] = float32(images.Labels[ids[i]])
+			}
+			return model.Inputs(dst, images, ids, rng)
+		},
+		Build: func(b *nn.Builder, batch nn.Tensors) (train.Losses, error) {
+			return train.Losses{Train: b.CrossEntropy(model.Logits(b, batch, true), b.Input("labels", batch["labels"].Shape...))}, b.Err()
+		},
+	}
+}
+
+func TestResNetReplicasMatchOne(t *testing.T) {
+	_, problem := residual(resnet.Tiny)
+	settings := train.Settings{Steps: 8, Batch: 8, Rate: 0.01, Seed: 1, Table: train.TableSettings{
+		Weigher: mm.Plain(regularizer.Linear{}), Pace: mm.Cutoff{Loss: 1}, WarmUp: 2, Every: 1,
+	}}
+	want := matchOneReplica(t, func() (train.Problem, train.Settings) { return problem, settings })
+	assert.NotEqual(t, nn.NewTensor(16), want.Params["stem.1.running_mean"])
+
+	settings.Resume = want.halfway
+	t.Run("resumed on the CPU engine", func(t *testing.T) { want.match(t, trainOn(t, cpu.New(), problem, settings)) })
+	t.Run("resumed on 3", func(t *testing.T) { want.match(t, trainOn(t, newEngine(t, replicas(3)), problem, settings)) })
+}
+
+func TestMaskRCNNReplicasMatchOne(t *testing.T) {
+	split, _, err := scenes.Generate(scenes.Settings{Seed: 1, Train: 6, Val: 1, Size: 64})
+	require.NoError(t, err)
+	model, err := rcnn.New(resnet.Tiny, split.Set, true)
+	require.NoError(t, err)
+	costs, err := spcl.CostsByScore(split.Difficulty)
+	require.NoError(t, err)
+	matchOneReplica(t, func() (train.Problem, train.Settings) {
+		problem := detectorProblem(model, split.Set)
+		problem.Parts, err = rcnn.NewBoxWeights(split.Set, nil)
+		require.NoError(t, err)
+		prior, err := spld.New(spld.Diversity{Groups: []int{0, 0, 0, 1, 1, 2}, Norm: spld.Half}, spcl.Prior{Regularizer: regularizer.Linear{}, Costs: costs})
+		require.NoError(t, err)
+		table := train.TableSettings{Weigher: prior, Pace: mm.Cutoff{Loss: 3}, WarmUp: 2, Every: 1}
+		return problem, selfPaced(t, train.Settings{Steps: 6, Batch: 4, Rate: 0.005, ClipNorm: 10, Seed: 1, Table: table}, split.Set, split.Difficulty)
+	})
+}
