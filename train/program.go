@@ -40,9 +40,14 @@ func (l *loop) program(inputs nn.Tensors, learn bool) (nn.Program, error) {
 			return nil, err
 		}
 	}
-	compiled, err := l.engine.Compile(step)
-	l.programs[string(key)] = compiled
-	return compiled, err
+	compiled, err := l.compile(step)
+	if err != nil {
+		return nil, err
+	}
+	if l.programs[string(key)] = compiled; len(l.programs) == 1 {
+		l.compileAhead()
+	}
+	return compiled, nil
 }
 
 // start gives the engine the starting parameters. The engine would take any

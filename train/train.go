@@ -23,6 +23,10 @@ type Problem struct {
 	// such a batch is evaluated without learning. It need not check b.Err, which
 	// is reported before any error of its own.
 	Build func(b *nn.Builder, batch nn.Tensors) (Losses, error)
+	// Shape, if not nil, tells without loading them which batches have the same
+	// shapes, by giving those one name. An [nn.Precompiler] then compiles all the
+	// steps from the start. A wrong answer costs only time.
+	Shape func(ids []int) string
 	// Parts, if not nil, weighs what lies within the samples. Give each run a new one.
 	Parts Parts
 }

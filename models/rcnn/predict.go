@@ -52,6 +52,9 @@ func (p *Predictor) Detect(ctx context.Context, set *dataset.Set) ([]dataset.Det
 	if err := p.model.Validate(); err != nil {
 		return nil, err
 	}
+	if err := p.Precompile(set); err != nil {
+		return nil, err
+	}
 	// The engine takes one image at a time, so that its detections do not depend
 	// on the others. Decoding and pasting are shared among the cores.
 	jobs := make([]job, min(runtime.GOMAXPROCS(0), set.Len()))
@@ -114,23 +117,52 @@ func (j *job) prepare(m *Model, example *dataset.Example) error {
 	return nil
 }
 
+// Precompile has an engine that is an [nn.Precompiler] start on the programs that a set will
+// need. Detect does so too. Call it earlier only once the engine holds the model.
+func (p *Predictor) Precompile(set *dataset.Set) error {
+	if _, ok := p.engine.(nn.Precompiler); !ok {
+		return nil
+	}
+	for i := range set.Examples {
+		if width, height := p.model.paddedSize(&set.Examples[i]); width > 0 {
+			if _, err := p.program(width, height); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// program returns the one for images of a padded size.
+func (p *Predictor) program(width, height int) (nn.Program, error) {
+	key := programKey{height, width, cmp.Or(p.Limit, 100)}
+	if program := p.programs[key]; program != nil {
+		return program, nil
+	}
+	b := nn.NewBuilder(gorgonia.NewGraph(), 0)
+	step, err := b.Step(p.model.detections(b, imageShapes(width, height), key.limit))
+	if err != nil {
+		return nil, err
+	}
+	compile := p.engine.Compile
+	if engine, ok := p.engine.(nn.Precompiler); ok {
+		compile = engine.Precompile
+	}
+	program, err := compile(step)
+	if err == nil {
+		p.programs[key] = program
+	}
+	return program, err
+}
+
 func (p *Predictor) run(j *job) error {
 	j.inputs.Resize(thresholdInput, 1, 1)[0] = float32(cmp.Or(p.Threshold, 0.05))
 	shape := j.inputs[imagesInput].Shape
-	key := programKey{shape[1], shape[2], cmp.Or(p.Limit, 100)}
-	if p.programs[key] == nil {
-		b := nn.NewBuilder(gorgonia.NewGraph(), 0)
-		step, err := b.Step(p.model.detections(b, j.inputs, key.limit))
-		if err != nil {
-			return err
-		}
-		program, err := p.engine.Compile(step)
-		if err != nil {
-			return err
-		}
-		p.programs[key] = program
+	program, err := p.program(shape[2], shape[1])
+	if err != nil {
+		return err
 	}
-	outputs, err := p.programs[key].Run(j.inputs, 0)
+	outputs, err := program.Run(j.inputs, 0)
 	j.outputs = outputs.Clone()
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"sync"
 
 	"gorgonia.org/gorgonia"
 
@@ -33,6 +34,7 @@ type detector struct {
 
 	job       Job
 	predictor *rcnn.Predictor
+	checker   *rcnn.Predictor // for the training images
 	judge     online.Spread
 	boxes     *rcnn.BoxWeights // nil if only images are weighed
 	confirmed []int            // the images with a box that a reviewer has checked
@@ -101,6 +103,10 @@ func (d *detector) Prepare(_ context.Context, job Job) (ready Prepared, err erro
 	}
 	// A predictor copies the model, which pretrained weights have changed by now.
 	d.model, d.job, d.predictor = m, job, m.Predictor(job.Engine)
+	boxes := *m
+	boxes.Masks = false // which cost most, and are not checked
+	d.checker = boxes.Predictor(job.Engine)
+	d.checker.Progress = func(done, total int) { job.Progress("checking the boxes", done, total) }
 	ready.Stored.Detector, ready.Known = m, job.Training.Known()
 	if job.Pace == Boxes {
 		err = d.weighBoxes()
@@ -110,9 +116,10 @@ func (d *detector) Prepare(_ context.Context, job Job) (ready Prepared, err erro
 
 func (d *detector) Problem(loop *train.Settings) train.Problem {
 	loop.FinalPass, loop.Confirmed = true, append(loop.Confirmed, d.confirmed...)
+	d.precompileAfterAStep(loop)
+	batches := d.model.Batches(d.job.Training.Set)
 	problem := train.Problem{
-		Samples: d.job.Training.Len(),
-		Batch:   d.model.Batches(d.job.Training.Set).Inputs,
+		Samples: d.job.Training.Len(), Batch: batches.Inputs, Shape: batches.Shape,
 		Build: func(b *nn.Builder, batch nn.Tensors) (train.Losses, error) {
 			l, terms := d.model.Losses(b, batch), map[string]*gorgonia.Node{}
 			for i, term := range []*gorgonia.Node{l.Image.Objectness, l.Image.Proposal, l.Image.Class, l.Image.Box, l.Image.Mask, l.Missed, l.Confused} {
@@ -127,6 +134,22 @@ func (d *detector) Problem(loop *train.Settings) train.Problem {
 		problem.Parts = d.boxes
 	}
 	return problem
+}
+
+// precompileAfterAStep starts on the programs that predict, once the engine holds the model.
+func (d *detector) precompileAfterAStep(loop *train.Settings) {
+	record, precompile := loop.Recorder, sync.OnceValue(func() (err error) {
+		if d.job.HeldOut != nil {
+			err = d.predictor.Precompile(d.job.HeldOut.Set)
+		}
+		return cmp.Or(err, d.checker.Precompile(d.job.Training.Set))
+	})
+	loop.Recorder = func(p train.Progress) error {
+		if err := precompile(); err != nil || record == nil {
+			return err
+		}
+		return record(p)
+	}
 }
 
 func (d *detector) Score(ctx context.Context, all bool) (Score, error) {
@@ -145,11 +168,7 @@ func (d *detector) Score(ctx context.Context, all bool) (Score, error) {
 // whose boxes it takes for background, and which is flagged, is wrong as a whole.
 func (d *detector) Conclude(ctx context.Context, o *Outcome) error {
 	set := d.job.Training.Set
-	boxes := *d.model
-	boxes.Masks = false // which cost most, and are not checked
-	predictor := boxes.Predictor(d.job.Engine)
-	predictor.Progress = func(done, total int) { d.job.Progress("checking the boxes", done, total) }
-	found, err := predictor.Detect(ctx, set)
+	found, err := d.checker.Detect(ctx, set)
 	if err := cmp.Or(err, d.explain(o)); err != nil {
 		return err
 	}
