@@ -111,16 +111,22 @@ func TestAFrozenBackboneNamesAnUnreadableImageBeforeTheFirstStep(t *testing.T) {
 	require.NoDirExists(t, settings.Out)
 }
 
-func TestADetectorIsScoredWithItsPretrainedBatchNorm(t *testing.T) {
+// normedBackbone returns the starting weights of a tiny ResNet with batch norm.
+func normedBackbone(t *testing.T) nn.Tensors {
 	backbone := &resnet.Model{Body: resnet.Body{Backbone: resnet.Tiny, Norm: resnet.BatchNorm}, Classes: 2, Height: 1, Width: 1}
 	b := nn.NewBuilder(gorgonia.NewGraph(), 1)
 	backbone.Logits(b, nn.Tensors{"images": nn.NewTensor(1, 1, 1, 3)}, false)
 	step, err := b.Step(nil)
 	require.NoError(t, err)
-	weights, path := nn.Tensors{}, filepath.Join(t.TempDir(), "backbone.safetensors")
+	weights := nn.Tensors{}
 	for _, node := range slices.Concat(step.Params, step.Held) {
 		weights[node.Name()] = nn.Tensor{Shape: node.Shape(), Data: node.Value().Data().([]float32)}
 	}
+	return weights
+}
+
+func TestADetectorIsScoredWithItsPretrainedBatchNorm(t *testing.T) {
+	weights, path := normedBackbone(t), filepath.Join(t.TempDir(), "backbone.safetensors")
 	require.NoError(t, safetensors.WriteFile(path, weights, nil))
 
 	data := sceneFolder(t, scenes.Settings{})
@@ -136,4 +142,22 @@ func TestADetectorIsScoredWithItsPretrainedBatchNorm(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, freeze, slices.Equal(weights["c.conv2.weight"].Data, after["backbone.body.c.conv2.weight"].Data))
 	}
+}
+
+func TestAFileSaysTheEpsilonOfItsNorms(t *testing.T) {
+	weights := normedBackbone(t)
+	settings := Settings{
+		Data: sceneFolder(t, scenes.Settings{}), Out: t.TempDir(), Pretrained: filepath.Join(t.TempDir(), "backbone.safetensors"),
+		Recipe: Recipe{Model: "faster-rcnn", Steps: 1, Regularizer: none},
+	}
+	require.NoError(t, safetensors.WriteFile(settings.Pretrained, weights, map[string]string{"eps": "tiny"}))
+	_, err := Train(t.Context(), settings)
+	require.ErrorContains(t, err, `the eps "tiny"`)
+
+	require.NoError(t, safetensors.WriteFile(settings.Pretrained, weights, map[string]string{"eps": "0.5625"}))
+	_, err = Train(t.Context(), settings)
+	require.NoError(t, err)
+	after, _, err := safetensors.ReadFile(filepath.Join(settings.Out, modelFile))
+	require.NoError(t, err)
+	require.InDelta(t, 0.8, after["backbone.body.stem.1.weight"].Data[0], 1e-5) // 1/√(1 + ε)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"gorgonia.org/gorgonia"
 
 	"github.com/go-spl/spl/models/resnet"
 	"github.com/go-spl/spl/nn"
@@ -81,6 +82,44 @@ func TestAdapt(t *testing.T) {
 			assert.Equal(t, learns, !assert.ObjectsAreEqual(before, state.Params[name]), name)
 		}
 	})
+}
+
+func TestAdaptKeepsWhatNormsComputeUnderAnotherEpsilon(t *testing.T) {
+	scale := func(adapt func(nn.Tensors) (*resnet.Pretrained, error), file nn.Tensors, layer string) float32 {
+		channels := len(file[layer+".weight"].Data)
+		file[layer+".weight"].Data[0], file[layer+".running_var"].Data[0] = 3e-4, 1e-8
+		got, err := adapt(file)
+		require.NoError(t, err)
+		require.EqualValues(t, float32(3e-4), file[layer+".weight"].Data[0], "the file was changed")
+		b, engine := nn.NewBuilder(gorgonia.NewGraph(), 0), cpu.New()
+		node, _ := b.FrozenScaleShift(layer, channels)
+		step, err := b.Step(map[string]*gorgonia.Node{"scale": node})
+		require.NoError(t, err)
+		require.NoError(t, engine.Restore(nn.State{Params: nn.Tensors{layer + ".weight": got.Params[layer+".weight"], layer + ".running_var": got.Params[layer+".running_var"]}}))
+		program, err := engine.Compile(step)
+		require.NoError(t, err)
+		return run(t, program, nil, 0)["scale"].Data[0]
+	}
+	const withNone, withTheUsual = 3, 0.094821
+	m, file := tiny(64, true), stateDict(t)
+	assert.InDelta(t, withTheUsual, scale(m.Adapt, file, "backbone.body.stem.1"), 1e-5)
+	none := func(file nn.Tensors) (*resnet.Pretrained, error) { return m.AdaptWithEpsilon(file, 0) }
+	assert.InDelta(t, withNone, scale(none, file, "backbone.body.stem.1"), 1e-5)
+	file["backbone.body.stem.1.running_var"].Data[1] = 0
+	_, err := none(file)
+	require.ErrorContains(t, err, "stem.1.running_var holds 0")
+
+	b, coco := nn.NewBuilder(gorgonia.NewGraph(), 0), &Model{Body: resnet.Body{Backbone: resnet.ResNet50, Norm: resnet.FrozenNorm}, Classes: 2}
+	coco.Features(b, "backbone.body.", b.Input("images", 1, 32, 32, 3), false)
+	b.Linear("roi_heads.box_predictor.cls_score", b.Input("hidden", 1, 1024), 91)
+	b.Linear("roi_heads.box_predictor.bbox_pred", b.Input("the same", 1, 1024), 4*91)
+	step, err := b.Step(nil)
+	require.NoError(t, err)
+	file = nn.Tensors{}
+	for _, node := range append(step.Params, step.Held...) {
+		file[node.Name()] = nn.Tensor{Shape: node.Shape(), Data: node.Value().Data().([]float32)}
+	}
+	assert.InDelta(t, withNone, scale(coco.Adapt, file, "backbone.body.bn1"), 1e-5)
 }
 
 func TestAdaptRefuses(t *testing.T) {

@@ -90,7 +90,7 @@ func (d *detector) Prepare(_ context.Context, job Job) (ready Prepared, err erro
 	if err := m.Validate(); err != nil {
 		return ready, err
 	}
-	if ready.Start, err = job.start(&m.Body, m.Adapt); err != nil {
+	if ready.Start, err = job.start(&m.Body, job.Pretrained.adapter(m)); err != nil {
 		return ready, err
 	}
 	if job.Freeze {

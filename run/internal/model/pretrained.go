@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/go-spl/spl/models/rcnn"
 	"github.com/go-spl/spl/models/resnet"
 	"github.com/go-spl/spl/nn"
 	"github.com/go-spl/spl/nn/safetensors"
@@ -26,6 +27,8 @@ type Pretrained struct {
 	tensors    nn.Tensors
 	// mean and deviation are the colours' that the weights expect, or zeros if they do not say.
 	mean, deviation [3]float32
+	// epsilon is that of their batch norm, or nil if they do not say.
+	epsilon *float64
 }
 
 const hubWeights, hubConfig = "model.safetensors", "config.json"
@@ -55,6 +58,14 @@ func ReadPretrained(ctx context.Context, name string, progress func(what string,
 	}
 	if len(p.tensors) == 0 {
 		return nil, fmt.Errorf("%s holds no weights", name)
+	}
+	if text, given := metadata["eps"]; given {
+		epsilon, err := strconv.ParseFloat(text, 64)
+		if p.epsilon = &epsilon; err != nil || !(epsilon >= 0 && epsilon < 1) {
+			return nil, fmt.Errorf("%s gives its batch norm the eps %q, which is not a number from 0 to under 1", name, text)
+		}
+	} else if metadata["backbone"] != "" { // a run's own export
+		p.epsilon = new(1e-5)
 	}
 	return p, p.readNormalization(metadata, config)
 }
@@ -92,6 +103,14 @@ func (p *Pretrained) Backbone() string {
 		}
 	}
 	return string(resnet.Tiny)
+}
+
+// adapter returns a detector's Adapt, with the file's own ε if it has one.
+func (p *Pretrained) adapter(m *rcnn.Model) func(nn.Tensors) (*resnet.Pretrained, error) {
+	if p == nil || p.epsilon == nil {
+		return m.Adapt
+	}
+	return func(file nn.Tensors) (*resnet.Pretrained, error) { return m.AdaptWithEpsilon(file, *p.epsilon) }
 }
 
 // start returns what a model's Adapt takes from any pretrained file, and notes what that is.
