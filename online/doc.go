@@ -12,7 +12,7 @@
 // Samples of weight 0 are still evaluated, so they can come back.
 //
 // What is judged matters more than the regularizer, so start from [Classifier],
-// [Detector] or [Generic]. The first two are what spl train uses.
+// [Detector], [Boxes] or [Generic]. The first three are what spl train uses.
 //
 // A sample is whatever has a weight: an image, or one box of it. Which images are
 // drawn is up to the loop.
