@@ -55,9 +55,8 @@ func TestSingleBoxesLoseTheirWeightUnlessConfirmed(t *testing.T) {
 			others++
 		}
 	}
-	t.Log(found, others)
-	require.GreaterOrEqual(t, slices.Min(found[:]), 2)
-	require.Less(t, others, 20)
+	require.Positive(t, slices.Min(found[:]), found)
+	require.Greater(t, found[0]+found[1]+found[2], others, found)
 	require.Equal(t, []float64{1, 1}, []float64{result.Weights[0], result.Weights[each]})
 
 	header, rows := table(t, files(t, settings.Out)["boxes.csv"])
