@@ -69,8 +69,8 @@ func (t *table) audit(files, classNames [][]byte) (*dataset.Set, []audit.Finding
 
 // review writes a classifier's findings.csv and review.html.
 func (t *table) review(ctx context.Context, r *request) (*reply, error) {
-	files, names := lists(r, "files", r.take("files").data), lists(r, "class_names", r.take("class_names").data)
-	shapes, pixels := numbers[int](r, "images"), r.take("pixels").data
+	files, names := lists(r, "files", r.raw("files")), lists(r, "class_names", r.raw("class_names"))
+	shapes, pixels := numbers[int](r, "images"), r.raw("pixels")
 	var given struct{ Folder string }
 	if err := cmp.Or(settings(r, &given), length("files", files)(t.Samples)); err != nil {
 		return nil, err
@@ -115,6 +115,9 @@ func readImages(shapes []int, pixels []byte) (map[int]dataset.Loader, error) {
 			}
 			return picture, nil
 		}
+	}
+	if len(pixels) > 0 {
+		return nil, fmt.Errorf("pixels has %d bytes more than the images need, at three to a pixel", len(pixels))
 	}
 	return loaders, nil
 }

@@ -10,7 +10,9 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"reflect"
 	"slices"
+	"strings"
 )
 
 // The limits, in bytes, of a request's first line and of all its arrays.
@@ -49,6 +51,9 @@ func readRequest(in *bufio.Reader) (*request, error) {
 	}
 	r := new(request)
 	if err := json.Unmarshal(line, r); err != nil {
+		if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && strings.HasPrefix(mistyped.Field, "arrays") {
+			return nil, fmt.Errorf("the request's %w", inWords(mistyped))
+		}
 		r.err = fmt.Errorf("a request must start with one line of JSON: %w", err)
 	}
 	left := maxArrays
@@ -87,14 +92,36 @@ func settings[T any](r *request, dst *T) error {
 	}
 	decoder := json.NewDecoder(bytes.NewReader(r.Settings))
 	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(dst); err != nil {
+	err := decoder.Decode(dst)
+	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mistyped.Field != "" {
+		err = inWords(mistyped)
+	}
+	if err != nil {
 		return fmt.Errorf("the settings of %s: %w", r.Call, err)
 	}
 	return nil
 }
 
+// inWords names a value of the wrong type as the protocol does, and not as Go does.
+func inWords(err *json.UnmarshalTypeError) error {
+	wanted := map[reflect.Kind]string{
+		reflect.Int: "a whole number", reflect.Int64: "a whole number", reflect.Uint64: "a whole number from 0 up", reflect.Float64: "a number",
+		reflect.Bool: "true or false", reflect.String: "a string", reflect.Slice: "a list", reflect.Struct: "an object",
+	}[err.Type.Kind()]
+	return fmt.Errorf("%s must be %s, not this %s", strings.ToLower(err.Field), wanted, err.Value)
+}
+
 // noSettings ends the input of a call that has no settings.
 func (r *request) noSettings() error { return settings(r, &struct{}{}) }
+
+// raw takes an array of text, pixels or state, or returns nil if there is none.
+func (r *request) raw(name string) []byte {
+	a := r.take(name)
+	if a.data != nil && a.Type != "uint8" {
+		r.err = cmp.Or(r.err, fmt.Errorf("the array %q is of type %q; it must be uint8", name, a.Type))
+	}
+	return a.data
+}
 
 // numbers takes an array of any type whose values T can hold, or returns nil if there is none.
 func numbers[T int | float32 | float64](r *request, name string) []T {

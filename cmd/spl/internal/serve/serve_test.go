@@ -142,31 +142,65 @@ func TestBadRequestsAreNamedAndChangeNothing(t *testing.T) {
 	one := []int32{0}
 	want := values[float32](t, last(t, openClassifier, reportSteps(0, 40), getWeights), "weights")
 	for words, bad := range map[string][]byte{
-		"one line of JSON":           []byte("hello\n"),
-		"protocol version 2":         []byte(`{"version": 2, "call": "table.weights"}` + "\n"),
-		`unknown call "table.close"`: message("table.close", "", "ids", one),
-		`unknown field "colour"`:     message("table.open", `"samples": 5, "colour": 1`),
-		"samples is 0":               message("table.open", ""),
-		"samples is 10000000000":     message("table.open", `"samples": 10000000000`),
-		"groups has 1 entries":       message("table.open", `"samples": 5`, "groups", one),
-		"a cutoff or a share":        message("table.open", `"samples": 5, "cutoff": 1, "share": 0.5`),
-		"gamma needs a regularizer":  message("table.open", `"samples": 5, "gamma": 1`),
-		"call sampler.open first":    message("sampler.next", ""),
-		`the array "id"`:             message("table.report", "", "id", one),
-		"must be int32 or int64":     message("table.report", "", "ids", []float32{0}),
-		"ids_counts holds -1":        message("table.report", "", "ids", one, "ids_counts", []int32{-1, 2}),
-		"logits has 3 values":        message("table.report", "", "ids", one, "labels", one, "logits", logits[:3]),
-		"id 60 is not in the table":  message("table.report", "", "ids", []int32{60}, "labels", one, "logits", logits[:4]),
-		"the label 4":                message("table.report", "", "ids", one, "labels", []int32{4}, "logits", logits[:4]),
-		"one table takes one kind":   message("table.report", "", "ids", one, "losses", one),
-		"NaN":                        message("table.report", "", "ids", ids, "ids_counts", slices.Repeat([]int32{batch}, 19), "labels", labels, "logits", logits),
-		"not the state of a table":   message("table.restore", "", "state", []uint8("{}")),
-		"format version 2":           message("table.restore", "", "state", []uint8(`{"format": "spl-table", "version": 2}`)),
-		"x needs a row for each y":   message("fit", "", "x", []float64{1, 2, 3}, "y", []float64{1, 2}),
+		"one line of JSON":             []byte("hello\n"),
+		"protocol version 2":           []byte(`{"version": 2, "call": "table.weights"}` + "\n"),
+		`unknown call "table.close"`:   message("table.close", "", "ids", one),
+		`unknown field "colour"`:       message("table.open", `"samples": 5, "colour": 1`),
+		"samples is 0":                 message("table.open", ""),
+		"samples is 10000000000":       message("table.open", `"samples": 10000000000`),
+		"groups has 1 entries":         message("table.open", `"samples": 5`, "groups", one),
+		"a cutoff or a share":          message("table.open", `"samples": 5, "cutoff": 1, "share": 0.5`),
+		"gamma needs a regularizer":    message("table.open", `"samples": 5, "gamma": 1`),
+		"call sampler.open first":      message("sampler.next", ""),
+		`the array "id"`:               message("table.report", "", "id", one),
+		"must be int32 or int64":       message("table.report", "", "ids", []float32{0}),
+		"ids_counts holds -1":          message("table.report", "", "ids", one, "ids_counts", []int32{-1, 2}),
+		"logits has 3 values":          message("table.report", "", "ids", one, "labels", one, "logits", logits[:3]),
+		"id 60 is not in the table":    message("table.report", "", "ids", []int32{60}, "labels", one, "logits", logits[:4]),
+		"the label 4":                  message("table.report", "", "ids", one, "labels", []int32{4}, "logits", logits[:4]),
+		"one table takes one kind":     message("table.report", "", "ids", one, "losses", one),
+		"NaN":                          message("table.report", "", "ids", ids, "ids_counts", slices.Repeat([]int32{batch}, 19), "labels", labels, "logits", logits),
+		"not the state of a table":     message("table.restore", "", "state", []uint8("{}")),
+		"format version 2":             message("table.restore", "", "state", []uint8(`{"format": "spl-table", "version": 2}`)),
+		"steps must be a whole number": message("table.open", `"samples": 5, "steps": 10.0`),
+		"judged must be a list":        message("table.open", `"samples": 5, "judged": "box"`),
+		"it must be uint8":             message("table.review", "", "pixels", []float32{1, 1, 1}),
+		"pixels has 1 bytes more":      message("table.review", fmt.Sprintf(`"folder": %q`, t.TempDir()), "images", []int32{0, 1, 1}, "pixels", []uint8{1, 2, 3, 255}),
+		"x needs a row for each y":     message("fit", "", "x", []float64{1, 2, 3}, "y", []float64{1, 2}),
 	} {
 		replies := talk(t, openClassifier, reportSteps(0, 21), bad, reportSteps(21, 40), getWeights)
 		assert.Contains(t, replies[2].Error, words)
 		assert.Equal(t, want, values[float32](t, replies[4], "weights"), words)
+	}
+}
+
+func TestTermsThatCannotBeJudgedAreRefusedAtOnce(t *testing.T) {
+	report := message("table.report", `"terms": ["box", "class"]`, "ids", []int32{3}, "terms", []float32{-1, 1})
+	refusal := func(judged string) string {
+		return talk(t, message("table.open", `"samples": 5, "judged": `+judged), report)[1].Error
+	}
+	assert.Contains(t, refusal(`["mask"]`), `judged names the term "mask"`)
+	assert.Contains(t, refusal(`null`), `the term "box" is -1 for id 3`)
+	assert.Empty(t, refusal(`["class"]`))
+}
+
+func TestAShareOrACurriculumOpensWithinTheRunOnAnySchedule(t *testing.T) {
+	var ids []int32
+	var losses []float32
+	for k := range 100 * batch {
+		ids, losses = append(ids, int32(k%samples)), append(losses, float32(1+k%samples))
+	}
+	report := message("table.report", "", "ids", ids, "ids_counts", slices.Repeat([]int32{batch}, 100), "losses", losses)
+	for _, schedule := range []string{`"warm_up": 10`, `"warm_up": 10, "every": 1`, `"warm_up": 10, "every": 30`, `"warm_up": 500`} {
+		admitted := func(rule string, arrays ...any) (sum float32) {
+			open := message("table.open", `"samples": 60, "steps": 100, `+schedule+", "+rule, arrays...)
+			for _, v := range values[float32](t, last(t, open, report, getWeights), "weights") {
+				sum += v
+			}
+			return sum
+		}
+		assert.GreaterOrEqual(t, admitted(`"share": 0.9`), float32(54), schedule)
+		assert.InDelta(t, samples, admitted(`"cutoff": 99`, "curriculum", losses[:samples]), 1e-3, schedule)
 	}
 }
 
@@ -186,9 +220,10 @@ func TestAVStepThatFailsIsUndone(t *testing.T) {
 
 func TestAStreamThatCannotBeFollowedEndsTheSession(t *testing.T) {
 	for words, input := range map[string]string{
-		"unexpected EOF":  `{"arrays": [{"name": "x", "bytes": 4000000000}]}` + "\nab",
-		"has -1 bytes":    `{"arrays": [{"name": "x", "bytes": -1}]}` + "\n",
-		"over the limit ": strings.Repeat("[", 2*maxHeader),
+		"unexpected EOF":         `{"arrays": [{"name": "x", "bytes": 4000000000}]}` + "\nab",
+		"has -1 bytes":           `{"arrays": [{"name": "x", "bytes": -1}]}` + "\n",
+		"must be a whole number": `{"arrays": [{"name": "x", "bytes": 2.0}]}` + "\nab",
+		"over the limit ":        strings.Repeat("[", 2*maxHeader),
 	} {
 		var out bytes.Buffer
 		assert.ErrorContains(t, Run(t.Context(), strings.NewReader(input), &out), words)

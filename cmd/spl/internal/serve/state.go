@@ -64,7 +64,7 @@ func (t *table) save(_ context.Context, r *request) (*reply, error) {
 }
 
 func (t *table) restore(_ context.Context, r *request) (*reply, error) {
-	state := r.take("state").data
+	state := r.raw("state")
 	if err := r.noSettings(); err != nil {
 		return nil, err
 	}

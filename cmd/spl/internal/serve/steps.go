@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/go-spl/spl/online"
@@ -46,11 +47,32 @@ func (t *table) readSteps(r *request) (s steps, err error) {
 		s.kind, err = ofLosses, width("losses", all.Losses, n, 1)
 	case !classifies && all.Losses == nil && terms != nil:
 		s.kind = ofTerms
-		all.Terms, err = columns(terms, given.Terms, n)
+		if all.Terms, err = columns(terms, given.Terms, n); err == nil {
+			err = t.checkJudged(*all)
+		}
 	default:
 		err = errors.New("a report needs either losses, or terms, or labels with their logits")
 	}
 	return s, err
+}
+
+// checkJudged refuses now what the judge would refuse only at the end of the warm-up, and then at every step.
+func (t *table) checkJudged(b online.Batch) error {
+	given := slices.Sorted(maps.Keys(b.Terms))
+	judged := t.Judged
+	if len(judged) == 0 {
+		judged = given
+	}
+	for _, name := range judged {
+		term, ok := b.Terms[name]
+		if !ok {
+			return fmt.Errorf("judged names the term %q, but the terms are %q", name, given)
+		}
+		if i := slices.IndexFunc(term, func(x float32) bool { return x < 0 }); i >= 0 {
+			return fmt.Errorf("the term %q is %v for id %d; one that can be negative must be left out of judged", name, term[i], b.IDs[i])
+		}
+	}
+	return nil
 }
 
 // readTops takes the logits in short, or returns nil if they are not given so.

@@ -127,7 +127,10 @@ func (c choices) open(h history) (_ *table, err error) {
 	if s.Weigher, err = c.weigher(s.Weigher, h.Kind); err != nil {
 		return nil, err
 	}
-	every, half := plan.Gradual(s.WarmUp)
+	every, half := plan.Gradual(min(s.WarmUp, c.Steps))
+	if every > 0 && c.Every > 0 { // as many steps as before, in other v-steps
+		half = 1 + (half-1)*every/c.Every
+	}
 	if c.curriculum != nil {
 		s.Every, s.Opening = every, half
 	}
