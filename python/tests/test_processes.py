@@ -43,6 +43,7 @@ def test_two_ranks_end_like_one_process_with_twice_the_batch(alone, tmp_path):
         port = free.getsockname()[1]
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
     environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
+    environment["PYTHONWARNINGS"] = "error::RuntimeWarning"
     command = [*torchrun, "--local-addr=127.0.0.1", f"--master-port={port}", training.__file__, tmp_path / "result"]
     subprocess.run(command, check=True, env=environment, timeout=300)
     torch.testing.assert_close(torch.load(tmp_path / "result"), alone, atol=1e-4, rtol=0)

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
+from torch import Tensor
 
 import selfpaced
 from selfpaced._program import Program
@@ -92,6 +93,49 @@ def test_accumulated_pieces_are_one_step():
             loss = sum(pieces.cross_entropy(*piece) for piece in zip(*(part.split(10) for part in batch), strict=True))
         torch.testing.assert_close(loss, whole.cross_entropy(*batch))
     assert torch.equal(pieces.values(), whole.values())
+
+
+@pytest.mark.filterwarnings("error")
+def test_accumulate_tells_of_other_ids_than_its_calls_have():
+    logits, labels, ids = torch.eye(4, 3), torch.tensor([0, -100, -100, 1]), torch.arange(4)
+    weights = selfpaced.Weights(4, 3)
+    with weights.accumulate(ids[labels != -100]):
+        torch.testing.assert_close(weights.cross_entropy(logits, labels, ids), F.cross_entropy(logits, labels))
+    for named in ids, ids[:1]:
+        for given in named, ids[labels != -100]:
+            with weights.accumulate(given):
+                weights.cross_entropy(logits, labels, ids)
+        with pytest.warns(RuntimeWarning, match="scaled wrongly"):
+            weights.values()
+
+
+@pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode])
+def test_validation_is_plain_and_no_step(mode):
+    weights, twin, regression = trained(), trained(), selfpaced.Weights(2, warm_up=1, cutoff=1)
+    with mode():
+        for logits, labels, ids in noisy_steps(10, 2):
+            assert weights.cross_entropy(-logits, labels, 2 * ids) == F.cross_entropy(-logits, labels)
+        assert regression.mean(torch.tensor([0.0, 5]), [0, 1]) == 2.5
+    assert weights.findings() == twin.findings()
+    assert regression.values().tolist() == [1, 1]
+
+
+@pytest.mark.parametrize(
+    "given",
+    [Tensor.byte, Tensor.short, Tensor.int, Tensor.tolist, lambda t: t.numpy()[::-1].astype(np.uint32)[::-1]],
+)
+def test_ids_and_labels_are_integers_of_any_type(given):
+    logits, labels = torch.eye(2, 200), torch.tensor([156, 1])
+    loss = selfpaced.Weights(200, 200).cross_entropy(logits, given(labels), given(labels))
+    torch.testing.assert_close(loss, F.cross_entropy(logits, labels))
+
+
+def test_priors_may_be_a_models_tensors_or_names():
+    scores, groups = torch.arange(SAMPLES).bfloat16().requires_grad_(), torch.arange(SAMPLES) // 50
+    want = trained(curriculum=scores.tolist(), groups=groups.tolist()).values()
+    assert torch.equal(trained(curriculum=scores, groups=groups.bfloat16()).values(), want)
+    named = selfpaced.Weights(3, objects=[["dog", "cat"], [], ["dog"]])
+    named.load_state_dict(selfpaced.Weights(3, objects=[[1, 0], [], [1]]).state_dict())  # other objects are refused
 
 
 def test_an_overflow_is_left_out_with_a_warning():
@@ -190,6 +234,8 @@ def test_findings_and_the_review_page(tmp_path):
         (lambda w: w.cross_entropy(torch.zeros(1, 10), torch.tensor([0]), [SAMPLES]), "id 250 is not in the table"),
         (lambda w: w.cross_entropy(torch.zeros(1, 10), torch.tensor([0]), [-1]), "id -1 is not in the table"),
         (lambda w: w.cross_entropy(torch.zeros(1, 10), torch.tensor([0]), [0.5]), "a list of integers"),
+        (lambda w: w.cross_entropy(torch.zeros(1, 10), torch.tensor([0.5]), [0]), "labels must be a list of integers"),
+        (lambda w: trained().cross_entropy(torch.zeros(1, 10, device="meta"), [0], [-1]), "id -1 is not in the table"),
         (lambda w: w.cross_entropy(torch.zeros(1, 9), torch.tensor([0]), [0]), r"shape \(1, 10\)"),
         (lambda w: w.mean(torch.tensor(1.0), [0, 1]), "one loss for each of the 2 ids"),
         (lambda w: w.mean(torch.ones(1), [0]), "one table takes one kind"),

@@ -117,17 +117,29 @@ def _end(child: "subprocess.Popen[bytes]", owner: int) -> None:
             child.kill()
 
 
+def _plain(values: Any) -> Any:  # noqa: ANN401
+    """Returns a tensor as lists, since NumPy refuses one that has a gradient, is on a GPU or is of bfloat16."""
+    return values.tolist() if hasattr(values, "requires_grad") else values
+
+
 def floats(values: ArrayLike | None) -> Array | None:
-    return None if values is None else np.asarray(values, np.float64)
+    return None if values is None else np.asarray(_plain(values), np.float64)
+
+
+def numbered(labels: ArrayLike) -> Array:
+    """Returns each label's place among the distinct ones."""
+    return np.unique(np.asarray(_plain(labels)), return_inverse=True)[1]
 
 
 def ragged(name: str, lists: Iterable[ArrayLike] | None) -> dict[str, Array]:
-    """Returns the protocol's arrays for a whole number, or a list of them, for each sample."""
+    """Returns the protocol's arrays for a class, or a list of them, for each sample. A class is a number or a name."""
     if lists is None:
         return {}
     items = lists.tolist() if hasattr(lists, "tolist") else lists
-    rows = [[item] if isinstance(item, int) else np.ravel(item).tolist() for item in items]
+    rows = [[item] if isinstance(item, int) else np.ravel(_plain(item)).tolist() for item in items]
     values = np.array([value for row in rows for value in row] or np.zeros(0, np.int64))
+    if values.dtype.kind in "bU":
+        values = numbered(values)
     return {name: values, f"{name}_counts": np.array([len(row) for row in rows], np.int64)}
 
 

@@ -34,6 +34,15 @@ class Layout(NamedTuple):
     terms: list[str] | None = None
 
 
+@dataclass
+class Whole:
+    """A batch that comes in pieces."""
+
+    weight: Tensor
+    given: Tensor  # the weight of the pieces so far
+    pieces: list[Rows] = field(default_factory=list)
+
+
 def _join(parts: Sequence[Rows]) -> Rows:
     return Rows(torch.cat([part.ints for part in parts]), torch.cat([part.floats for part in parts]))
 
@@ -51,6 +60,7 @@ class Pending:
     steps: list[int] = field(default_factory=list)  # the rows of each
     joined: list[Rows] = field(default_factory=list)
     loose: list[Rows] = field(default_factory=list)
+    misnamed: Tensor | bool = False  # whether accumulate was given other ids than its calls
 
     def add(self, step: Sequence[Rows]) -> None:
         if len(self.loose) >= _JOIN:
@@ -60,6 +70,9 @@ class Pending:
 
     def arrays(self) -> dict[str, Array]:
         """Waits for the device, and returns the arrays of a report."""
+        if self.misnamed:
+            message = "accumulate needs just the ids of the calls inside, less any whose label is −100"
+            warnings.warn(f"a loss was scaled wrongly: {message}", RuntimeWarning, stacklevel=2)
         parts = [*self.joined, _join(self.loose)]
         ints = _columns([part.ints.int() for part in parts], self.layout.ints)
         floats = _columns([part.floats.float() for part in parts], self.layout.floats)

@@ -12,11 +12,11 @@ from torch import Tensor
 
 from selfpaced import _findings
 from selfpaced._findings import Finding, StrPath
-from selfpaced._program import Program, Reply, floats, ragged
+from selfpaced._program import Array, Program, Reply, floats, numbered, ragged
 from selfpaced._ranks import Ranks
-from selfpaced._rows import IGNORED, Layout, Pending, Rows
+from selfpaced._rows import IGNORED, Layout, Pending, Rows, Whole
 
-Ids = Tensor | Sequence[int]
+Integers = Tensor | Array | Sequence[int]
 
 # Up to so many classes, it is quicker to keep all the logits than to pick the largest.
 _FEW_CLASSES = 32
@@ -26,9 +26,9 @@ _TINY = torch.finfo(torch.float32).tiny
 class Weights:
     """A self-paced weight for each sample of a training set, kept by the table that `spl train` uses.
 
-    Call cross_entropy or mean once for each training step, and not for validation. Every weight is 1 during the
-    warm-up. Then a v-step sets them anew, by default once an epoch. Until one is due, a call only gathers on the
-    device what the model has said.
+    Call cross_entropy or mean once for each training step. Every weight is 1 during the warm-up. Then a v-step sets
+    them anew, by default once an epoch. Until one is due, a call only gathers on the device what the model has said.
+    Under torch.no_grad, as in validation, a call is no step: it returns the plain mean, and notes nothing.
 
     Args:
         samples: Their number. A sample is known by its id, from 0 to samples − 1.
@@ -75,7 +75,7 @@ class Weights:
                 raise ValueError(f"{name} is 0; it must be positive, or None for the default")
         self._arrays = {"curriculum": floats(curriculum), **ragged("objects", objects)}
         if groups is not None:
-            self._arrays["groups"] = np.unique(np.asarray(groups), return_inverse=True)[1]
+            self._arrays["groups"] = numbered(groups)
         self._distributed, self._max_batch = distributed, max_batch
         self._open()
 
@@ -83,12 +83,12 @@ class Weights:
         self._program = Program()
         self._ranks: Ranks | None = None
         self._pending: Pending | None = None
-        self._whole: tuple[Tensor, list[Rows]] | None = None  # in accumulate: the batch's weight, and its rows
+        self._whole: Whole | None = None  # in accumulate
         self._values = torch.empty(0)
         self._v_steps = -1.0
         self._follow(self._program.call("table.open", self._settings, **self._arrays))
 
-    def cross_entropy(self, logits: Tensor, labels: Tensor, ids: Ids, *, label_smoothing: float = 0.0) -> Tensor:
+    def cross_entropy(self, logits: Tensor, labels: Integers, ids: Integers, *, label_smoothing: float = 0.0) -> Tensor:
         """Returns the weighted mean of a batch's cross-entropies, and notes its logits.
 
         The logits have a row for each id, and the labels a class. As in PyTorch, a label of −100 is skipped.
@@ -96,12 +96,15 @@ class Weights:
         classes = self._settings["classes"]
         if classes is None:
             raise ValueError("cross_entropy needs the number of classes: Weights(samples, classes=...)")
+        labels = _integers("labels", labels).to(logits.device)
+        if not torch.is_grad_enabled():
+            return F.cross_entropy(logits, labels, label_smoothing=label_smoothing)
         index, weights = self._look_up(ids, logits.device)
         count = index.shape[0]
-        if logits.shape != (count, classes) or labels.shape != (count,) or labels.is_floating_point():
+        if logits.shape != (count, classes) or labels.shape != (count,):
             raise ValueError(
                 f"for {count} ids the logits must have the shape ({count}, {classes}), and the labels a class"
-                f" for each; they have {tuple(logits.shape)} and {tuple(labels.shape)} of {labels.dtype}"
+                f" for each; they have {tuple(logits.shape)} and {tuple(labels.shape)}"
             )
         losses = F.cross_entropy(logits, labels, reduction="none", label_smoothing=label_smoothing)
         ints, scores = torch.stack((index, labels), 1), logits.detach()
@@ -111,7 +114,7 @@ class Weights:
             rows, layout = _in_short(ints, scores.float(), self._top)
         return self._step(losses, weights.masked_fill_(labels == IGNORED, 0), rows, layout)
 
-    def mean(self, losses: Tensor | Mapping[str, Tensor], ids: Ids) -> Tensor:
+    def mean(self, losses: Tensor | Mapping[str, Tensor], ids: Integers) -> Tensor:
         """Returns the weighted mean of a loss for each id, of any kind that is not negative, and notes them.
 
         A mapping holds named terms. The loss is their sum, and each is judged against its own spread.
@@ -122,13 +125,15 @@ class Weights:
         if set(shapes.values()) != {(len(ids),)}:
             raise ValueError(f"there must be one loss for each of the {len(ids)} ids, but the shapes are {shapes}")
         columns = torch.stack(list(terms.values()), 1)
+        if not torch.is_grad_enabled():
+            return columns.sum(1).mean()
         index, weights = self._look_up(ids, columns.device)
         layout = Layout({"ids": 1}, {"terms" if names else "losses": len(terms)}, names)
         return self._step(columns.sum(1), weights, Rows(index.unsqueeze(1).clone(), columns.detach()), layout)
 
     @contextlib.contextmanager
-    def accumulate(self, ids: Ids) -> Iterator[None]:
-        """Makes one step of the calls inside, whose ids together are these.
+    def accumulate(self, ids: Integers) -> Iterator[None]:
+        """Makes one step of the calls inside, whose ids together are these. Leave out any whose label is −100.
 
         Their results add up to the loss of the whole batch, so do not divide them by their number.
         """
@@ -138,13 +143,14 @@ class Weights:
         if ranks and device.type == "cpu" and "gloo" not in ranks.backend:  # no step has told the device yet
             device = torch.device("cuda")
         total = self._look_up(ids, device)[1].sum()
-        parts: list[Rows] = []
-        self._whole = ranks.sum(total) if ranks else total, parts
+        self._whole = whole = Whole(ranks.sum(total) if ranks else total, torch.zeros_like(total))
         try:
             yield
         finally:
             self._whole = None
-        self._add(parts)
+        if self._pending and whole.pieces:
+            self._pending.misnamed = ~whole.given.isclose(whole.weight, rtol=1e-4) | self._pending.misnamed
+            self._add(self._pending, whole.pieces)
 
     def values(self) -> Tensor:
         """Returns each id's weight, from 0 to 1, as the last v-step left it."""
@@ -199,22 +205,25 @@ class Weights:
         self._open()
         self.load_state_dict(state[1])
 
-    def _look_up(self, ids: Ids, device: torch.device) -> tuple[Tensor, Tensor]:
+    def _look_up(self, ids: Integers, device: torch.device) -> tuple[Tensor, Tensor]:
         """Returns the ids and their weights, on the device."""
-        index = ids if isinstance(ids, Tensor) else torch.as_tensor(ids)
-        if index.ndim != 1 or (index.dtype not in (torch.int64, torch.int32) and len(index) > 0):
-            raise ValueError(f"the ids must be a list of integers, not {index.dtype} of shape {tuple(index.shape)}")
+        index = _integers("ids", ids)
         if self._values.device != device:
             self._values = self._values.to(device)
-        if index.device != device or index.dtype != torch.int64:
-            index = index.to(device, torch.int64, non_blocking=index.is_cpu)
+        if index.device != device:
+            if index.is_cpu:  # a GPU would only assert, later and without the id
+                self._check(index)
+            index = index.to(device, non_blocking=index.is_cpu)
         try:
             return index, self._values.index_select(0, index)
         except (IndexError, RuntimeError):
-            samples = len(self._values)
-            for i in index[(index < 0) | (index >= samples)].tolist():
-                raise ValueError(f"id {i} is not in the table, whose ids run from 0 to {samples - 1}") from None
+            self._check(index)
             raise
+
+    def _check(self, index: Tensor) -> None:
+        samples = len(self._values)
+        for i in index[(index < 0) | (index >= samples)].tolist():
+            raise ValueError(f"id {i} is not in the table, whose ids run from 0 to {samples - 1}") from None
 
     def _find_ranks(self) -> Ranks | None:
         """Looks at each step, since a framework may start the group after the weights are made."""
@@ -233,21 +242,21 @@ class Weights:
         else:
             total = weights.sum()
         if self._whole is None:
-            self._add([rows])
+            self._add(self._pending, [rows])
         else:
-            total = self._whole[0]
-            self._whole[1].append(rows)
+            self._whole.given += total.to(self._whole.given.device)
+            self._whole.pieces.append(rows)
+            total = self._whole.weight
         if ranks:
             total = total / ranks.size  # DistributedDataParallel averages the gradients
         # To divide the weights first keeps the gradient finite where they are all 0.
         shares = weights.div_(total.clamp_min(_TINY))
         return losses.dot(shares) if losses.dtype == shares.dtype else (losses * shares).sum()
 
-    def _add(self, step: list[Rows]) -> None:
-        if self._pending and step:
-            self._pending.add(step)
-            if len(self._pending.steps) >= self._due:
-                self._report()
+    def _add(self, pending: Pending, step: list[Rows]) -> None:
+        pending.add(step)
+        if len(pending.steps) >= self._due:
+            self._report()
 
     def _report(self) -> None:
         """Sends the steps gathered. If the table refuses them, it stays as it was, and they are dropped."""
@@ -261,6 +270,16 @@ class Weights:
         if reply.results["v_steps"] != self._v_steps:
             weights = torch.from_numpy(self._program.call("table.weights").arrays["weights"])
             self._values, self._v_steps = weights.to(self._values.device), reply.results["v_steps"]
+
+
+def _integers(name: str, values: Integers) -> Tensor:
+    """Returns them as int64. In a narrower type they would wrap round: 156 of uint8 equals −100."""
+    if isinstance(values, np.ndarray):
+        values = values.tolist()  # PyTorch takes no array that is reversed or read-only
+    tensor = values if isinstance(values, Tensor) else torch.as_tensor(values)
+    if tensor.ndim != 1 or ((tensor.is_floating_point() or tensor.dtype == torch.bool) and len(tensor) > 0):
+        raise ValueError(f"the {name} must be a list of integers, not {tensor.dtype} of shape {tuple(tensor.shape)}")
+    return tensor if tensor.dtype == torch.int64 else tensor.long()
 
 
 def _in_short(ids_and_labels: Tensor, logits: Tensor, top: int) -> tuple[Rows, Layout]:
