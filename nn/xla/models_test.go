@@ -52,6 +52,9 @@ func detectorStep(t testing.TB, masks bool) (nn.Step, nn.Tensors) {
 	require.NoError(t, err)
 	model, err := rcnn.New(resnet.Tiny, split.Set, masks)
 	require.NoError(t, err)
+	if !masks { // as from pretrained weights, whose norms are folded into the convolutions
+		model.Norm, model.FrozenStages = resnet.FrozenNorm, 2
+	}
 	batch := nn.Tensors{"weights": vector(1, 0.4)}
 	require.NoError(t, model.Batches(split.Set).Inputs(batch, []int{0, 1}, rand.New(rand.NewPCG(1, 1))))
 	weights, err := rcnn.NewBoxWeights(split.Set, nil)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -91,6 +92,24 @@ func TestOneSampleTakesOneReplica(t *testing.T) {
 	want, got := follow(t, reference, step, 0, batch), follow(t, engine, step, 0, batch, batch)
 	assertClose(t, want.outputs[0], got.outputs[0], 1e-5)
 	assertClose(t, want.outputs[0], got.outputs[1], 1e-5)
+}
+
+// The trials of an experiment do so.
+func TestEnginesShareTheirReplicas(t *testing.T) {
+	var programs []nn.Program
+	for range 3 {
+		programs = append(programs, compile(t, newEngine(t, replicas(2)), smallStep(t, nn.SGD{})))
+	}
+	var trials sync.WaitGroup
+	for _, program := range programs {
+		trials.Go(func() {
+			for range 200 {
+				_, err := program.Run(smallBatch(1), 0.01)
+				assert.NoError(t, err)
+			}
+		})
+	}
+	trials.Wait()
 }
 
 // A course is all that a run gave.

@@ -129,6 +129,10 @@ func (e executable) Start(args []Buffer, results int) ([]Buffer, error) {
 			in = append(in, arg.(buffer).parts[device])
 		}
 	}
+	if e.devices > 1 {
+		e.launch.Lock()
+		defer e.launch.Unlock()
+	}
 	err := e.check(C.start(e.api, e.handle, e.own[0], C.size_t(e.devices), unsafe.SliceData(in), C.size_t(len(args)), &out[0], C.size_t(results)))
 	if err != nil {
 		return nil, err

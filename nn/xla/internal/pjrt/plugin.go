@@ -28,6 +28,10 @@ type plugin struct {
 	toolkit string
 	files   []string // its own, and those of its companions
 	client  *client
+
+	// launch is held to start a program on several devices. If two such reached them in
+	// different orders, each would wait at a collective for the other to end.
+	launch sync.Mutex
 }
 
 var plugins = struct {
