@@ -36,8 +36,8 @@ import (
 //
 // If some labels are much rarer than others, two more things matter. The mistakes in the
 // common classes can be most of a rare label's samples, so the bounds leave those out. And
-// a sampler that favours a label raises the network's p for it in proportion, so p(k) is
-// first divided by the mean number of visits to the samples labelled k.
+// p(k) includes the class's share q(k) of the batches, which a sampler changes and which
+// the power would exaggerate. So p(k)ᵃ becomes (p(k)/q(k))ᵃ times the label's share of the data.
 type Noise struct {
 	// Classes is their number.
 	Classes int
@@ -95,7 +95,7 @@ type candidates struct {
 }
 
 // A pair is a true class and a label. Its count is an expected number of samples, and
-// its factor is T, scaled to keep its class within the bounds.
+// its factor is T times any prior, scaled to keep its class within the bounds.
 type pair struct {
 	class, label  int32
 	count, factor float64
@@ -104,6 +104,8 @@ type pair struct {
 type class struct {
 	// labelled counts the samples with its label. Of its expected size, so many are right.
 	labelled, size, right float64
+	// visits are those to all the samples with its label, and prior is as separatePrior sets it.
+	visits, prior float64
 	// sharpness is a for the samples that the network takes for this class.
 	sharpness float64
 	// boost scales p(k)ᵃ, so that the size is no less than least times labelled.
@@ -121,11 +123,8 @@ func (s *State) noiseModel(classes int, pick func(*history) *belief) *noiseModel
 	m := newNoiseModel(len(s.Evidence), classes)
 	for id := range s.Evidence {
 		if h := &s.Evidence[id]; h.Visits > 0 {
-			m.add(id, s.Labels[id], pick(h))
+			m.add(id, s.Labels[id], float64(h.Visits), pick(h))
 		}
-	}
-	if m.unbalanced() {
-		m.undoSampling(s)
 	}
 	return m
 }
@@ -140,31 +139,29 @@ func (m *noiseModel) unbalanced() bool {
 	return most > mostImbalance*least
 }
 
-// undoSampling gives the probabilities the classes' shares in the data for their prior,
-// in place of those in the batches. This is known as logit adjustment.
-func (m *noiseModel) undoSampling(s *State) {
-	visits, mean := make([]float64, len(m.classes)), 0.0
-	for id := range s.Evidence {
-		n := float64(s.Evidence[id].Visits)
-		if n > 0 {
-			visits[s.Labels[id]], mean = visits[s.Labels[id]]+n, mean+n/float64(len(m.samples))
-		}
+// separatePrior divides each probability by its class's share of the visits, which the
+// network has learned for its prior, and sets the share of the labels in its place. This
+// is known as logit adjustment. Both shares are relative to the mean class's.
+func (m *noiseModel) separatePrior() {
+	classes, visits := float64(len(m.classes)), 0.0
+	for _, k := range m.classes {
+		visits += k.visits
 	}
-	shifts := make([]float32, len(m.places))
-	for key, place := range m.places {
-		if k := key[0]; visits[k] > 0 {
-			shifts[place] = float32(math.Log(visits[k] / m.classes[k].labelled / mean))
+	learned := make([]float32, len(m.classes))
+	for i := range m.classes {
+		if k := &m.classes[i]; k.labelled > 0 {
+			k.prior, learned[i] = classes*k.labelled/float64(len(m.samples)), float32(math.Log(classes*k.visits/visits))
 		}
 	}
 	for i := range m.samples {
 		c := &m.samples[i]
 		for j, place := range c.pairs[:c.count] {
-			c.logProbability[j] -= shifts[place]
+			c.logProbability[j] -= learned[m.pairs[place].class]
 		}
 	}
 }
 
-func (m *noiseModel) add(id, label int, b *belief) {
+func (m *noiseModel) add(id, label int, visits float64, b *belief) {
 	c := candidates{id: int32(id), times: 1, answer: int32(b.likeliest(label))}
 	consider := func(k int32, p float32) {
 		key := [2]int32{k, int32(label)}
@@ -184,6 +181,7 @@ func (m *noiseModel) add(id, label int, b *belief) {
 		}
 	}
 	m.classes[label].labelled++
+	m.classes[label].visits += visits
 	m.samples = append(m.samples, c)
 }
 
@@ -208,7 +206,10 @@ func (m *noiseModel) start() {
 		m.pairs[place] = pair{class: key[0], label: key[1]}
 	}
 	for k := range m.classes {
-		m.classes[k].boost, m.classes[k].credit = 1, 1
+		m.classes[k].boost, m.classes[k].credit, m.classes[k].prior = 1, 1, 1
+	}
+	if m.unbalanced() {
+		m.separatePrior()
 	}
 	m.share = firstShare
 }
@@ -251,7 +252,7 @@ func (m *noiseModel) maximize(slope, odds float64) {
 		if p.class == p.label {
 			scale, even = k.boost*k.credit, 1-m.share
 		}
-		p.factor = scale * (p.count + classes*even) / (k.size + classes)
+		p.factor = k.prior * scale * (p.count + classes*even) / (k.size + classes)
 	}
 }
 

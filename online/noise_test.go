@@ -189,12 +189,16 @@ func TestAClassThatIsNotYetLearnedKeepsWeight(t *testing.T) {
 	require.Greater(t, kept, 0.7)
 }
 
-// longTail has classes of 2000, 600, 200, 60 and 20 samples.
+// longTail has classes of 2000, 600, 200, 60 and 20 samples, and a model that has learned their shares.
 func longTail(share float64) *world {
 	w := newWorld(10000, 5, 5, flipped(share, 5))
 	tail := &world{classes: w.classes, rng: w.rng}
+	sizes := []float64{2000, 600, 200, 60, 20}
+	for i := range w.logits {
+		w.logits[i] += float32(math.Log((1-share)*sizes[i%5] + share*(floats.Sum(sizes)-sizes[i%5])/4))
+	}
 	for id, class := range w.truth {
-		if id/5 < []int{2000, 600, 200, 60, 20}[class] {
+		if float64(id/5) < sizes[class] {
 			tail.ids, tail.truth, tail.labels = append(tail.ids, len(tail.ids)), append(tail.truth, class), append(tail.labels, w.labels[id])
 			tail.logits = append(tail.logits, w.logits[5*id:][:5]...)
 		}

@@ -41,7 +41,7 @@ func Review(probabilities [][]float64, labels []int) (*Verdict, error) {
 				b.add(int32(class), p)
 			}
 		}
-		m.add(id, labels[id], &b)
+		m.add(id, labels[id], 1, &b)
 	}
 	return m.verdict(len(labels), outOfFoldSlope), nil
 }
