@@ -198,7 +198,7 @@ func TestAnyDataGivesADistribution(t *testing.T) {
 func TestRepeatFactorsFollowTheRarestClass(t *testing.T) {
 	data := toy{make([]float64, 16), slices.Concat([][]int{{2, 0, 2, 1}, {1, 1}, {1}, {0, 1}}, slices.Repeat([][]int{{0, 0}}, 7), make([][]int, 5))}
 	for threshold, factors := range map[float64][]float64{0: {3, 1.5, 1.5, 1.5}, 0.25: {2, 1, 1, 1}, 0.001: {1, 1, 1, 1}} {
-		want := append(factors, slices.Repeat([]float64{1}, 12)...)
+		want := slices.Concat(factors, slices.Repeat([]float64{1}, 12))
 		floats.Scale(1/floats.Sum(want), want)
 		s := data.sampler(t, Settings{Kind: RepeatFactor, Threshold: threshold, Batch: 20000})
 		require.InDeltaSlice(t, want, s.Probabilities(nil), 1e-12)
