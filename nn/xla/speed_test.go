@@ -126,7 +126,7 @@ func (c *compileOnce) Precompile(step nn.Step) (_ nn.Program, err error) {
 		return nil, errors.New("a batch with no weight would be timed without its gradients")
 	}
 	if c.program == nil {
-		if c.program, err = c.Engine.Compile(step); err != nil {
+		if c.program, err = c.Compile(step); err != nil {
 			return nil, err
 		}
 		if c.start, err = c.State(); err != nil {
