@@ -72,7 +72,7 @@ func decodeCheckpoint(r io.ReaderAt, size int64) (*checkpoint, error) {
 		return nil, err
 	}
 	m.state = &train.State{Step: m.Step, Engine: learned, Table: m.Table, Sampler: m.Sampler, Parts: m.Boxes, Difficulty: m.Difficulty}
-	network, err := model.Named(m.Recipe.Model, nil, m.Recipe.Freeze)
+	network, err := model.Named(m.Recipe.Model, nil, false, m.Recipe.Freeze)
 	if err != nil {
 		return nil, err
 	}

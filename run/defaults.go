@@ -47,7 +47,7 @@ func (s Settings) asked() (Recipe, model.Model, error) {
 	if r.Model == "" && s.Pretrained != "" {
 		r.Model = "resnet"
 	}
-	network, err := model.Named(data.Name(r.Model, ""), s.Own.Network, r.Freeze)
+	network, err := model.Named(data.Name(r.Model, ""), s.Own.Network, s.Pretrained != "", r.Freeze)
 	if err != nil {
 		return r, nil, err
 	}

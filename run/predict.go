@@ -155,7 +155,7 @@ func Predict(ctx context.Context, dir string, settings PredictSettings) (result 
 }
 
 func (c *checkpoint) predict(ctx context.Context, engine nn.Engine, s PredictSettings) (*Predictions, error) {
-	network, err := model.Named(c.Recipe.Model, s.Network, c.Recipe.Freeze)
+	network, err := model.Named(c.Recipe.Model, s.Network, false, c.Recipe.Freeze)
 	if err == nil {
 		err = network.Restore(c.Stored, c.Known, c.state)
 	}

@@ -3,6 +3,7 @@ package run
 import (
 	"maps"
 	"math"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"gorgonia.org/gorgonia"
 
+	"github.com/go-spl/spl/dataset/noisy"
 	"github.com/go-spl/spl/dataset/scenes"
 	"github.com/go-spl/spl/models/resnet"
 	"github.com/go-spl/spl/nn"
@@ -67,6 +69,37 @@ func TestAFrozenBackboneStaysAndItsExportIsAnOrdinaryResNet(t *testing.T) {
 	_, err = Train(t.Context(), settings)
 	require.NoError(t, err)
 	require.True(t, maps.Equal(want, files(t, settings.Out)))
+}
+
+func TestAProbeWeighsTheFirstHalfOfFineTuning(t *testing.T) {
+	first := Settings{Images: digits(600, 1), Out: t.TempDir(), Recipe: Recipe{Model: "resnet", Steps: 200, NoAugment: true, Regularizer: none}}
+	_, err := Train(t.Context(), first)
+	require.NoError(t, err)
+	clean := digits(400, 2)
+	settings := Settings{Images: noisy.Flip(clean, 0.3, rand.New(rand.NewPCG(3, 0))), Pretrained: filepath.Join(first.Out, modelFile), Folds: 1, Recipe: Recipe{Freeze: true}}
+	frozen, err := Train(t.Context(), settings)
+	require.NoError(t, err)
+
+	settings.Recipe, settings.Out, settings.Resume = Recipe{Steps: 100, NoAugment: true}, t.TempDir(), true
+	tuned, err := Train(t.Context(), settings)
+	require.NoError(t, err)
+	for _, entry := range tuned.Log[2:10] { // steps 15 to 50
+		require.InDelta(t, 1-float64(frozen.Flagged)/400, entry.Admitted, 1e-9)
+	}
+	require.NotEqual(t, frozen.Weights, tuned.Weights)
+	require.Greater(t, f1(tuned.Weights, settings.Images.Labels, clean.Labels), 0.85)
+
+	want := files(t, settings.Out)
+	settings.Out = t.TempDir()
+	interrupt(t, settings, 20)
+	_, err = Train(t.Context(), settings)
+	require.NoError(t, err)
+	require.True(t, maps.Equal(want, files(t, settings.Out)))
+
+	settings.Recipe, settings.Out = Recipe{Steps: 1, Regularizer: none}, t.TempDir()
+	plain, err := Train(t.Context(), settings)
+	require.NoError(t, err)
+	require.Contains(t, strings.Join(plain.Notes, "\n"), "fine-tuned soon memorizes")
 }
 
 func TestTheModelsOwnNormalizationIsUsed(t *testing.T) {

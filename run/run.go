@@ -128,7 +128,7 @@ func (r *runner) prepare(ctx context.Context, asked Recipe) (loop train.Settings
 	if err != nil {
 		return loop, err
 	}
-	job := model.Job{Engine: r.engine, Features: (*model.Features)(cmp.Or(s.Features, &Features{})), Progress: s.preparing, NewEngine: s.engine, BoxWeigher: r.boxWeigher}
+	job := model.Job{Seed: asked.Seed, Engine: r.engine, Features: (*model.Features)(cmp.Or(s.Features, &Features{})), Progress: s.preparing, NewEngine: s.engine, BoxWeigher: r.boxWeigher}
 	if r.Data, err = s.source().Load(r.needs); err != nil {
 		return loop, err
 	}

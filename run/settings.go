@@ -173,7 +173,7 @@ type Recipe struct {
 	Gamma float64 `json:"gamma"`
 	// WarmUp is the number of steps in which every weight is 1. Zero means three epochs
 	// but at least 30 steps under the pace "noise", six and 100 under a classifier's
-	// others, and two and 200 for a detector; and at most half the run.
+	// others, and two and 200 for a detector; and at most half the run. Fine-tuning takes one under "noise".
 	WarmUp int `json:"warm_up"`
 	// Pace is how λ moves: "cutoff" holds it at Cutoff, and "share" and "geometric"
 	// are [mm.Share] and [mm.Geometric], which grow from half the images to Share.

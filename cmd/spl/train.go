@@ -51,7 +51,7 @@ type trainCommand struct {
 
 	Regularizer string   `group:"Weights" placeholder:"NAME" help:"One of ${regularizers}, or none for plain training (default exp under the pace noise, otherwise hard)."`
 	Gamma       *float64 `group:"Weights" placeholder:"G" help:"The setting of scad, mcp, mixture, polynomial or logarithmic."`
-	WarmUp      *int     `group:"Weights" placeholder:"STEPS" help:"Steps in which every weight is 1 (default three epochs under the pace noise, otherwise six; for a detector two, and at least 200 steps)."`
+	WarmUp      *int     `group:"Weights" placeholder:"STEPS" help:"Steps in which every weight is 1 (default three epochs under the pace noise, or one for fine-tuning, otherwise six; for a detector two, and at least 200 steps)."`
 	Pace        string   `group:"Weights" placeholder:"NAME" help:"noise (a classifier's default), which weighs each label by the probability that it is right; pairs (its default with --regularizer), with a cutoff for each label and rival class; boxes (a detector's default), which weighs each box as well as each image; cutoff, with one for all images; or share or geometric, which grow from half the images to --share."`
 	Cutoff      *float64 `group:"Weights" placeholder:"LOSS" help:"One loss for all images at which a weight is one half. A classifier's is the hinge loss, and 1 flags every label that it disputes (default with --pace cutoff 1 to 4: higher if it disputes few). A detector's is in robust deviations (default 3)."`
 	Share       *float64 `group:"Weights" placeholder:"S" help:"The share of the images that a growing pace ends by admitting (default 0.8)."`

@@ -49,7 +49,7 @@ type Model interface {
 }
 
 // Named returns a new model. An empty name means the caller's network, or else the perceptron.
-func Named(name string, network Network, freeze bool) (Model, error) {
+func Named(name string, network Network, pretrained, freeze bool) (Model, error) {
 	switch {
 	case freeze && name != "resnet" && name != "faster-rcnn" && name != "mask-rcnn":
 		return nil, errors.New("freeze is for the models resnet, faster-rcnn and mask-rcnn")
@@ -61,6 +61,8 @@ func Named(name string, network Network, freeze bool) (Model, error) {
 		return &perceptron{}, nil
 	case name == "resnet" && freeze:
 		return &frozen{}, nil
+	case name == "resnet" && pretrained:
+		return &tuned{}, nil
 	case name == "resnet":
 		return &residual{}, nil
 	case name == "faster-rcnn" || name == "mask-rcnn":
@@ -95,6 +97,7 @@ const (
 type Job struct {
 	*data.Data
 	Options
+	Seed       uint64
 	Engine     nn.Engine
 	Pretrained *Pretrained // may be nil
 	Earlier    *Stored     // that of the run to resume, or nil
