@@ -13,7 +13,7 @@
 // neglected classes starts with a weight near 2ᵏ, and all weights tend to 1. That
 // is the [Diverse] sampler.
 //
-// Where classes differ much in size, choose [Balanced]. It keeps the classes even to the
+// Where classes differ much in size, choose [Balanced]. It favours the rare ones to the
 // end of the run, needs no difficulties, and does not shun examples with many objects, as
 // the mean u does. The other [Kinds] are what these two are compared with.
 //

@@ -24,7 +24,7 @@ class BatchSampler:
     Args:
         samples: The length of the dataset.
         batch_size: The size of each rank's batch.
-        kind: Any that `spl sample` has, such as "diverse", "balanced" or "repeat-factor". The last two need only classes.
+        kind: Any that `spl sample` has, such as "diverse", or "balanced", which needs only the classes.
         difficulty: A score for each example, higher for the harder, in any unit.
         classes: Each example's class, or a list of the classes of its objects.
         steps: The number of batches in the whole run, from which gamma and ramp take their defaults.
