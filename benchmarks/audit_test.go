@@ -92,10 +92,11 @@ func detectOutOfFold(b *testing.B, set *dataset.Set, seed uint64) (detections []
 
 func reportFindings(b *testing.B, set *dataset.Set, findings []audit.Finding, faults map[string]audit.Finding) {
 	findings = slices.DeleteFunc(findings, func(f audit.Finding) bool { return f.Kind == audit.Missing && f.Suggestion == incomplete })
-	counts, worst := map[string]float64{}, map[string]float64{}
+	counts, worst, counted := map[string]float64{}, map[string]float64{}, map[string]bool{}
 	for rank, f := range findings {
 		fault := faults[f.ID]
-		planted := fault.Kind == f.Kind && fault.Box.IoU(cmp.Or(f.Box, f.SuggestedBox)) >= 0.5
+		planted := !counted[f.ID] && fault.Kind == f.Kind && fault.Box.IoU(cmp.Or(f.Box, f.SuggestedBox)) >= 0.5
+		counted[f.ID] = counted[f.ID] || planted
 		if planted && rank < 120 {
 			counts[string(f.Kind)]++
 		}
