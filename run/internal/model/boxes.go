@@ -2,9 +2,11 @@ package model
 
 import (
 	"cmp"
+	"math"
 	"path/filepath"
 
 	"github.com/go-spl/spl/audit"
+	"github.com/go-spl/spl/dataset"
 	"github.com/go-spl/spl/internal/output"
 	"github.com/go-spl/spl/models/rcnn"
 )
@@ -40,6 +42,8 @@ func (d *detector) writeBoxes(dir string, boxes []rcnn.WeightedBox) error {
 		row := []string{output.Text(e.ID), ""}
 		if b.Object >= 0 {
 			row[1] = output.Text(set.Classes[e.Objects[b.Object].Class].Name)
+		} else {
+			b.Box = dataset.Corners(math.Round(b.Box.X), math.Round(b.Box.Y), math.Round(b.Box.MaxX()), math.Round(b.Box.MaxY()))
 		}
 		for _, x := range []float64{b.Box.X, b.Box.Y, b.Box.W, b.Box.H, b.Weight, b.ClassWeight} {
 			row = append(row, output.Number(x))
