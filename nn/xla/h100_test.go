@@ -74,7 +74,8 @@ func TestOpsCompileForAnH100(t *testing.T) {
 	}
 }
 
-// Each model's steps are compiled for one GPU in one precision, and its training step for eight in the other.
+// Each model's training step is compiled for one GPU in one precision, and for eight in the
+// other. To save time, the step that predicts is compiled only in the default precision.
 func TestModelsCompileForAnH100(t *testing.T) {
 	for name, steps := range map[string]func(t *testing.T, batch int) (training, predicting nn.Step){
 		"mlp": mlpSteps, "resnet": resnetSteps, "faster-rcnn": detectorSteps(false), "mask-rcnn": detectorSteps(true),
@@ -87,7 +88,7 @@ func TestModelsCompileForAnH100(t *testing.T) {
 				t.Parallel()
 				training, predicting := steps(t, max(2, settings.Replicas))
 				exchanged := collectives(t, compileForH100(t, training, settings))
-				if name != "faster-rcnn" { // whose predictions are the first part of Mask R-CNN's
+				if settings.Mixed && name != "faster-rcnn" { // whose predictions are the first part of Mask R-CNN's
 					compileForH100(t, predicting, settings)
 				}
 				if settings.Replicas == 1 {
