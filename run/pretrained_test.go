@@ -92,6 +92,8 @@ func TestAProbeWeighsTheFirstHalfOfFineTuning(t *testing.T) {
 	want := files(t, settings.Out)
 	settings.Out = t.TempDir()
 	interrupt(t, settings, 20)
+	interrupt(t, settings, 51) // after which the probe is not trained again
+	settings.Preparing = func(what string, _, _ int) { require.NotEqual(t, "computing features", what) }
 	_, err = Train(t.Context(), settings)
 	require.NoError(t, err)
 	require.True(t, maps.Equal(want, files(t, settings.Out)))

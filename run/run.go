@@ -145,7 +145,7 @@ func (r *runner) prepare(ctx context.Context, asked Recipe) (loop train.Settings
 		return loop, err
 	}
 	if job.Data, job.Options = r.Data, r.saved.Recipe.options(s); earlier != nil {
-		job.Earlier = &earlier.Stored
+		job.Earlier, job.StepsDone = &earlier.Stored, earlier.state.Step
 	}
 	prepared, err := r.model.Prepare(ctx, job)
 	if err != nil {

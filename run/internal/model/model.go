@@ -101,6 +101,7 @@ type Job struct {
 	Engine     nn.Engine
 	Pretrained *Pretrained // may be nil
 	Earlier    *Stored     // that of the run to resume, or nil
+	StepsDone  int         // by that run
 	// Features are a frozen classifier's, which it computes unless they are there.
 	Features *Features
 	// BoxWeigher gives the v-step for boxes of the given classes, under the pace Boxes.

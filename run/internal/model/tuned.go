@@ -17,8 +17,10 @@ import (
 // has learned without the doubted images, and can judge those for itself.
 type tuned struct {
 	residual
-	probed []float64 // the probe's loss for each image, or nil
+	probed []float64 // the probe's loss for each image, or nil if no step that is left needs it
 }
+
+func (t *tuned) lastProbed() (step int) { return t.job.Steps / 2 }
 
 // Table ends the warm-up once every image has been seen, as the probe has done the learning.
 func (t *tuned) Table(set *dataset.Set, plan online.Plan, pace string) online.Settings {
@@ -30,7 +32,7 @@ func (t *tuned) Table(set *dataset.Set, plan online.Plan, pace string) online.Se
 }
 
 func (t *tuned) Prepare(ctx context.Context, job Job) (ready Prepared, err error) {
-	if ready, err = t.residual.Prepare(ctx, job); err != nil || job.Pace != Noise {
+	if ready, err = t.residual.Prepare(ctx, job); err != nil || job.Pace != Noise || job.StepsDone > t.lastProbed() {
 		return ready, err
 	}
 	if t.probed, err = probe(ctx, job); err != nil {
@@ -71,13 +73,13 @@ func probe(ctx context.Context, job Job) (_ []float64, err error) {
 
 func (t *tuned) Problem(loop *train.Settings) train.Problem {
 	if t.probed != nil {
-		loop.Table.Judge = handover{t.probed, t.job.Steps / 2, loop.Table.Judge}
+		loop.Table.Judge = handover{t.probed, t.lastProbed(), loop.Table.Judge}
 	}
 	return t.residual.Problem(loop)
 }
 
 func (t *tuned) Conclude(ctx context.Context, o *Outcome) error {
-	if t.probed == nil && t.job.Folds <= 1 {
+	if t.job.Pace != Noise && t.job.Folds <= 1 {
 		o.Notes = append(o.Notes, "a network that is fine-tuned soon memorizes wrong labels, so the findings may miss most: keep the default weights, or freeze it")
 	}
 	return t.residual.Conclude(ctx, o)
