@@ -65,6 +65,25 @@ func TestSingleBoxesLoseTheirWeightUnlessConfirmed(t *testing.T) {
 	require.Equal(t, fmt.Sprintf("000001,%s,%s,1,1", set.Classes[set.Examples[0].Objects[0].Class].Name, spell(set.Examples[0].Objects[0].Box)), strings.Join(rows[0], ","))
 }
 
+// Rescoring evaluates images between the steps, which the boxes' tables record too.
+func TestBoxesResumeExactlyWhileTheSamplerIsRescored(t *testing.T) {
+	settings := Settings{Data: sceneFolder(t, scenes.Settings{}), ValSplit: none, Out: t.TempDir(), Resume: true, Recipe: Recipe{
+		Model: "faster-rcnn", Steps: 6, Batch: 2, Size: 32, WarmUp: 2, Regularizer: "linear", Sampler: "balanced", DifficultyFromLosses: true,
+	}}
+	_, err := Train(t.Context(), settings)
+	require.NoError(t, err)
+	want := files(t, settings.Out)
+	settings.Out = t.TempDir()
+	for _, step := range []int{1, 4, 6} {
+		interrupt(t, settings, step)
+	}
+	_, err = Train(t.Context(), settings)
+	require.NoError(t, err)
+	for name, got := range files(t, settings.Out) {
+		require.True(t, want[name] == got, name)
+	}
+}
+
 func TestBoxesTakeTheRegularizerAndDiversity(t *testing.T) {
 	data := sceneFolder(t, scenes.Settings{})
 	boxes := func(pace, regularizer string, priors Priors) []rcnn.WeightedBox {

@@ -157,7 +157,7 @@ type Recipe struct {
 
 	// Sampler is one of [sampler.Kinds]. Empty means "shuffle": passes in random order.
 	Sampler string `json:"sampler,omitempty"`
-	// DifficultyFromLosses gives the sampler the run's own losses, after each epoch.
+	// DifficultyFromLosses gives the sampler the run's own losses, after each epoch or tenth of the run, whichever is shorter.
 	DifficultyFromLosses bool `json:"difficulty_from_losses,omitempty"`
 	// The next five are those of [sampler.Settings]. Each sampler ignores what it has no use for.
 	Alpha           *float64 `json:"alpha,omitempty"`

@@ -42,7 +42,7 @@ type trainCommand struct {
 
 	Sampler         string   `group:"Sampler" placeholder:"NAME" help:"shuffle (default), which makes passes over the images, or as in spl sample: balanced, for classes of unequal size, diverse, repeat-factor, uniform, curriculum, inverse or classic."`
 	Difficulty      string   `group:"Sampler" placeholder:"CSV" help:"A table of id,score, where higher is harder, for the sampler and --region (default: the built-in estimator, or none for balanced)."`
-	FromLosses      bool     `name:"difficulty-from-losses" group:"Sampler" help:"Give the sampler the run's own losses for difficulties, after each epoch."`
+	FromLosses      bool     `name:"difficulty-from-losses" group:"Sampler" help:"Give the sampler the run's own losses for difficulties, after each epoch or tenth of the run, whichever is shorter."`
 	Alpha           *float64 `group:"Sampler" placeholder:"A" help:"The part that difficulty plays beside diversity, from 0 to 1 (default 0.5)."`
 	SamplerGamma    *float64 `group:"Sampler" placeholder:"G" help:"How fast the draws even out, per batch (default 1/steps for diverse, otherwise 5/steps)."`
 	K               *float64 `group:"Sampler" placeholder:"K" help:"The power of the sampler's weights (default 5)."`
@@ -240,5 +240,5 @@ func spellBoxWeights(boxes []rcnn.WeightedBox) string {
 			mislabelled++
 		}
 	}
-	return fmt.Sprintf("of %d, %d are left out and %d lose their class; %d unannotated objects do not count as background", annotated, misplaced, mislabelled, unannotated)
+	return fmt.Sprintf("of %d, %d left out and %d counted without a class; %d unannotated but not counted as background", annotated, misplaced, mislabelled, unannotated)
 }
