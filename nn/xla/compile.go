@@ -29,7 +29,7 @@ func (e *Engine) Precompile(step nn.Step) (nn.Program, error) {
 	if err != nil {
 		return nil, fmt.Errorf("xla: %w", advise(err))
 	}
-	e.ahead.add(func() { _, _ = p.executable() }) // which keeps its error for the first run
+	e.ahead.add(func() { _, _ = p.executable() }) // if that fails, the first run tries again
 	return p, nil
 }
 

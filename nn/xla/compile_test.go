@@ -82,6 +82,20 @@ func TestPrecompiledStepsNeedNoRun(t *testing.T) {
 	require.Less(t, device.Compiles.Load(), int64(many/2), "the last waited for the others, or Close did")
 }
 
+func TestWhatFailsAheadIsCompiledInItsTurn(t *testing.T) {
+	t.Setenv("SPL_XLA_CACHE", "off")
+	engine, device := xla.NewTestEngine(t, exact)
+	device.Crowded = 2
+	program, err := engine.Precompile(smallStep(t, nn.SGD{}))
+	require.NoError(t, err)
+	require.Eventually(t, func() bool { return device.Compiles.Load() == 1 }, time.Minute, time.Millisecond)
+	_, err = program.Run(smallBatch(1), 0.1)
+	require.ErrorIs(t, err, xla.ErrOutOfMemory)
+	_, err = program.Run(smallBatch(1), 0.1)
+	require.NoError(t, err)
+	require.EqualValues(t, 3, device.Compiles.Load())
+}
+
 // BenchmarkSecondProcess has two processes in turn get a tiny Mask R-CNN's training step
 // from one cache. The times are of all of Compile: lowering, uploading the model, and XLA.
 func BenchmarkSecondProcess(b *testing.B) {

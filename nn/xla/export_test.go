@@ -27,6 +27,8 @@ type Ledger struct {
 	Uploads, Compiles, Live atomic.Int64
 	// Failure, if set, is what downloads return.
 	Failure error
+	// Crowded is the number of compilations, from the first, that run out of memory.
+	Crowded int64
 }
 
 // NewTestEngine returns an engine on the device that the build tags choose. When
@@ -56,7 +58,9 @@ type (
 )
 
 func (l *Ledger) Compile(source pjrt.Source) (pjrt.Executable, error) {
-	l.Compiles.Add(1)
+	if l.Compiles.Add(1) <= l.Crowded {
+		return nil, ErrOutOfMemory
+	}
 	return l.count(l.Device.Compile(source))
 }
 

@@ -19,8 +19,9 @@ type program struct {
 	constants store
 	report    []float32
 
-	// executable compiles the step, unless another goroutine has or is doing so.
-	executable func() (pjrt.Executable, error)
+	compiling sync.Mutex
+	source    pjrt.Source // until it is compiled
+	compiled  pjrt.Executable
 }
 
 func (e *Engine) newProgram(step nn.Step) (*program, error) {
@@ -36,8 +37,7 @@ func (e *Engine) newProgram(step nn.Step) (*program, error) {
 		p.constants.free()
 		return nil, advise(err)
 	}
-	source := pjrt.Source{Module: p.Module, Spread: p.Spread, Deterministic: e.settings.Deterministic}
-	p.Module, p.executable = nil, sync.OnceValues(func() (pjrt.Executable, error) { return e.compile(source) })
+	p.Module, p.source = nil, pjrt.Source{Module: p.Module, Spread: p.Spread, Deterministic: e.settings.Deterministic}
 	e.programs = append(e.programs, p)
 	return p, nil
 }
@@ -54,6 +54,21 @@ func (p *program) findResidents() (err error) {
 		}
 	}
 	return nil
+}
+
+// executable compiles the step, unless another goroutine has or is doing so. It keeps no
+// error: what had no room beside a training step may have it when its own turn comes.
+func (p *program) executable() (pjrt.Executable, error) {
+	p.compiling.Lock()
+	defer p.compiling.Unlock()
+	if p.compiled == nil {
+		compiled, err := p.engine.compile(p.source)
+		if err != nil {
+			return nil, err
+		}
+		p.compiled, p.source = compiled, pjrt.Source{}
+	}
+	return p.compiled, nil
 }
 
 // free is for a closed engine, which compiles no more.
