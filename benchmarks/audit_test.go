@@ -20,6 +20,8 @@ import (
 	"github.com/go-spl/spl/dataset/coco"
 	"github.com/go-spl/spl/dataset/imageset"
 	"github.com/go-spl/spl/dataset/scenes"
+	"github.com/go-spl/spl/models/rcnn"
+	"github.com/go-spl/spl/models/resnet"
 	"github.com/go-spl/spl/run"
 )
 
@@ -67,8 +69,11 @@ func trainDetector(b *testing.B, name string, set *dataset.Set, recipe run.Recip
 	return result, out
 }
 
-// detectOutOfFold trains each fold's detector without weights, for as many epochs as the one run.
+// detectOutOfFold trains each fold's detector without weights, for as many epochs as the one run
+// and with its augmentation.
 func detectOutOfFold(b *testing.B, set *dataset.Set, seed uint64) (detections []dataset.Detection) {
+	whole, err := rcnn.New(resnet.Tiny, set, false)
+	require.NoError(b, err)
 	for fold := range auditFolds {
 		own, rest := *set, *set
 		own.Examples, rest.Examples = nil, nil
@@ -79,7 +84,7 @@ func detectOutOfFold(b *testing.B, set *dataset.Set, seed uint64) (detections []
 				rest.Examples = append(rest.Examples, e)
 			}
 		}
-		_, out := trainDetector(b, fmt.Sprint(fold), &rest, run.Recipe{Steps: auditSteps * rest.Len() / set.Len(), Regularizer: "none", Seed: seed})
+		_, out := trainDetector(b, fmt.Sprint(fold), &rest, run.Recipe{Steps: auditSteps * rest.Len() / set.Len(), Jitter: &whole.Jitter, Regularizer: "none", Seed: seed})
 		predicted, err := run.Predict(b.Context(), out, run.PredictSettings{Set: &own})
 		require.NoError(b, err)
 		for _, d := range predicted.Found.Detections {

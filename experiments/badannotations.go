@@ -13,6 +13,8 @@ import (
 	"github.com/go-spl/spl/dataset/scenes"
 	"github.com/go-spl/spl/dataset/splits"
 	"github.com/go-spl/spl/metrics"
+	"github.com/go-spl/spl/models/rcnn"
+	"github.com/go-spl/spl/models/resnet"
 	"github.com/go-spl/spl/regularizer"
 	"github.com/go-spl/spl/run"
 )
@@ -78,6 +80,12 @@ func tryAnnotations(ctx context.Context, t trial, data splits.Pair, settings run
 		}
 		data.Training, data.HeldOut = training.Set, heldOut.Set
 	}
+	// The default goes by the number of objects, so removing some could turn it on.
+	sound, err := rcnn.New(resnet.Tiny, data.Training, false)
+	if err != nil {
+		return outcome{}, err
+	}
+	settings.Jitter = &sound.Jitter
 	corrupt, share := corruptAnnotations, corruptedShare
 	if slices.Contains(boxFaults, t.Case) {
 		corrupt, share = corruptBoxes, faultyShare

@@ -2,11 +2,16 @@ package experiments
 
 import (
 	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/go-spl/spl/dataset/scenes"
+	"github.com/go-spl/spl/dataset/splits"
+	"github.com/go-spl/spl/run"
 )
 
 func TestCorruptedAnnotationsAreJustThoseMarked(t *testing.T) {
@@ -49,6 +54,21 @@ func TestAShareOfTheBoxesIsCorrupted(t *testing.T) {
 		}
 		require.Equal(t, want, got, fault)
 	}
+}
+
+func TestRemovingBoxesLeavesTheAugmentationAlone(t *testing.T) {
+	training, heldOut, err := scenes.Generate(scenes.Settings{Seed: 1, Train: 20, Val: 2, Size: 48})
+	require.NoError(t, err)
+	for i := range training.Set.Examples { // 2,000 objects are just enough to go without jitter
+		e := &training.Set.Examples[i]
+		e.Objects = slices.Repeat(e.Objects[:1], 100)
+	}
+	missing := trial{trialKey{missingBoxes, unweighted, 1}, t.TempDir()}
+	_, err = tryAnnotations(t.Context(), missing, splits.Pair{Training: training.Set, HeldOut: heldOut.Set}, run.Settings{Recipe: run.Recipe{Model: boxDetector, Steps: 1}})
+	require.NoError(t, err)
+	written, err := os.ReadFile(filepath.Join(missing.dir, "settings.json"))
+	require.NoError(t, err)
+	require.Contains(t, string(written), `"jitter": 0,`)
 }
 
 func TestFlagNumbers(t *testing.T) {

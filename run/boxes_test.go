@@ -104,3 +104,15 @@ func TestBoxesTakeTheRegularizerAndDiversity(t *testing.T) {
 		require.ErrorContains(t, err, "the pace boxes is for detectors")
 	}
 }
+
+func TestJitterIsRefusedWhereItCannotApply(t *testing.T) {
+	for want, recipe := range map[string]Recipe{
+		"jitter is for detectors, not mlp":    {Model: "mlp", Jitter: new(0.1)},
+		"jitter is for detectors, not resnet": {Model: "resnet", Jitter: new(0.1)},
+		"jitter does nothing with no-augment": {Model: "faster-rcnn", Jitter: new(0.1), NoAugment: true},
+		"the jitter is 0.6":                   {Model: "faster-rcnn", Jitter: new(0.6)},
+	} {
+		_, err := Train(t.Context(), Settings{Recipe: recipe})
+		require.ErrorContains(t, err, want)
+	}
+}

@@ -109,7 +109,7 @@ func (r Recipe) resolve(network model.Model, samples int, s Settings) (Recipe, e
 // options returns what a model is told of the recipe.
 func (r Recipe) options(s Settings) model.Options {
 	return model.Options{
-		Hidden: r.Hidden, Dropout: r.Dropout, Backbone: r.Backbone, Size: r.Size, MaxSize: r.MaxSize, NoAugment: r.NoAugment, Freeze: r.Freeze,
+		Hidden: r.Hidden, Dropout: r.Dropout, Backbone: r.Backbone, Size: r.Size, MaxSize: r.MaxSize, NoAugment: r.NoAugment, Jitter: r.Jitter, Freeze: r.Freeze,
 		Steps: r.Steps, Batch: r.Batch, Validations: r.Validations, Pace: r.Pace, Folds: s.Folds, Pretrained: s.Pretrained != "",
 		Optimizer: r.Optimizer, Rate: r.Rate, RateWarmUp: r.RateWarmUp, WeightDecay: r.WeightDecay, Clip: r.Clip,
 	}

@@ -129,6 +129,8 @@ type Recipe struct {
 	Freeze bool `json:"freeze,omitempty"`
 	// NoAugment turns off the random flips and shifts or changes of size.
 	NoAugment bool `json:"no_augment,omitempty"`
+	// Jitter is a detector's [rcnn.Model.Jitter]. Nil means that of [rcnn.New].
+	Jitter *float64 `json:"jitter,omitempty"`
 
 	// Steps is the number of batches. Zero means 4000 for a classifier, or 1000 on
 	// generated data. For a detector it means 12 passes, and at least 1000.

@@ -71,6 +71,7 @@ type trainCommand struct {
 	WeightDecay *float64 `group:"Training" placeholder:"D" help:"The optimizer's (default 0.01 for adamw; 0.0001 for sgd, but none for mlp)."`
 	Clip        *float64 `group:"Training" placeholder:"NORM" help:"The gradient's greatest length, or 0 for no limit (default 10 for a detector, else 0)."`
 	NoAugment   bool     `group:"Training" help:"Do not flip, shift or shrink the images at random."`
+	Jitter      *float64 `group:"Training" placeholder:"SHARE" help:"Zoom a detector's images at random by up to this share, from 0 to 0.5, and shift them (default 0.25 for tiny on under 2000 objects, else 0)."`
 	Validations *int     `group:"Training" placeholder:"N" help:"Times to score the held-out images, up to 20 (default 5, or 20 for mlp)."`
 
 	Devices deviceFlags `group:"Device" embed:""`
@@ -198,7 +199,7 @@ func (t *trainCommand) settings(seed uint64) (settings run.Settings, err error) 
 			Region: t.Region, Curriculum: t.Curriculum, Budget: t.Priors.Budget, Order: t.Priors.Order, Graph: t.Priors.Graph, Smoothness: t.Priors.Smoothness,
 		},
 		Recipe: run.Recipe{
-			Model: t.Model, Backbone: t.Backbone, Hidden: t.Hidden, Dropout: t.Dropout, NoAugment: t.NoAugment, Freeze: t.Freeze,
+			Model: t.Model, Backbone: t.Backbone, Hidden: t.Hidden, Dropout: t.Dropout, NoAugment: t.NoAugment, Jitter: t.Jitter, Freeze: t.Freeze,
 			Size: positiveFlag("size", t.Size, &err), MaxSize: positiveFlag("max-size", t.MaxSize, &err),
 
 			Steps: positiveFlag("steps", t.Steps, &err), Batch: positiveFlag("batch", t.Batch, &err), Rate: positiveFlag("rate", t.Rate, &err),

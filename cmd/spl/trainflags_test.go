@@ -89,6 +89,7 @@ func TestEveryTrainFlagChangesTheOutcome(t *testing.T) {
 		"preset":   {detector + " --backbone tiny --max-size 48", "voc"},
 		"backbone": {resnet + " --batch 2 --steps 1 --val-split none", "resnet18"}, "pretrained": {resnet, "start/model.safetensors"}, "freeze": {pretrained + " --optimizer sgd", ""},
 		"size": {resnet, "24"}, "max-size": {detector, "24"}, "hidden": {"--data photos --steps 2", "5"}, "dropout": {mlp, "0"}, "no-augment": {resnet, ""},
+		"jitter": {detector, "0"},
 
 		"corrections": {mlp, "corrections.csv"}, "folds": {mlp, "1"},
 		"sampler": {mlp, "uniform"}, "difficulty": {mlp + " --sampler curriculum", "scores.csv"},

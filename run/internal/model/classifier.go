@@ -51,6 +51,9 @@ func (o Options) forClassifier(model string) error {
 	if o.MaxSize != 0 {
 		return fmt.Errorf("max-size does nothing with the model %s, whose images all have one size", model)
 	}
+	if o.Jitter != nil {
+		return fmt.Errorf("jitter is for detectors, not %s", model)
+	}
 	return nil
 }
 

@@ -57,6 +57,9 @@ func (d *detector) Resolve(o Options) (Options, error) {
 	if o.Folds != 0 {
 		return o, fmt.Errorf("folds are for classifiers, not %s", d.needs.Model)
 	}
+	if o.NoAugment && o.Jitter != nil {
+		return o, errors.New("jitter does nothing with no-augment")
+	}
 	if o.Freeze && !o.Pretrained {
 		return o, errNothingToFreeze
 	}
@@ -84,7 +87,7 @@ func (d *detector) Prepare(_ context.Context, job Job) (ready Prepared, err erro
 	case job.MaxSize != 0:
 		m.MinSize, m.MaxSize = job.MaxSize, job.MaxSize
 	}
-	if job.NoAugment {
+	if m.Jitter = *cmp.Or(job.Jitter, &m.Jitter); job.NoAugment {
 		m.NoFlip, m.Jitter = true, 0
 	}
 	if err := m.Validate(); err != nil {

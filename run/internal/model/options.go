@@ -16,7 +16,7 @@ const (
 // Options are the fields of run.Recipe that depend on the model, and what their defaults depend on.
 type Options struct {
 	Hidden                           []int
-	Dropout                          *float64
+	Dropout, Jitter                  *float64
 	Backbone                         string
 	Size, MaxSize                    int
 	NoAugment, Freeze                bool
