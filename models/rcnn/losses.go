@@ -33,7 +33,8 @@ type Losses struct {
 	//
 	// Missed is the probability of the background: high for a box around nothing.
 	// Confused is the share of RoIs where another class of objects beats the label.
-	// With [BoxWeights] it is less by the share of one box, unless the classes have lost their weights.
+	// With [BoxWeights] it is less by the share of one box, unless the classes have lost their weights,
+	// and Missed is more for boxes that have lost their own.
 	Missed, Confused *gorgonia.Node
 
 	foreground node             // the number of those RoIs
@@ -65,8 +66,11 @@ type tally struct{ sum, count node }
 // [Batches.Inputs] made. If [BoxWeights.Weigh] has added to it, the terms are weighted.
 func (m *Model) Losses(b *nn.Builder, batch nn.Tensors) Losses {
 	n := m.network(b, batch, true)
-	truth := input(b, batch, boxesInput)
-	weights := weightsOf(b, batch)
+	annotated, weights := input(b, batch, boxesInput), weightsOf(b, batch)
+	truth := annotated
+	if weights != nil {
+		truth = weights.mended
+	}
 	objectness, proposalBox := n.anchorLosses(truth, input(b, batch, anchorKeysInput), weights)
 
 	proposals, proposed := n.propose(n.training)
@@ -82,16 +86,20 @@ func (m *Model) Losses(b *nn.Builder, batch nn.Tensors) Losses {
 
 	tallies := []tally{objectness, proposalBox, class, {offset.sum, class.count}}
 	if m.Masks {
-		tallies = append(tallies, n.maskLoss(rois, input(b, batch, masksInput), input(b, batch, hasMaskInput)))
+		hasMask := input(b, batch, hasMaskInput)
+		if weights != nil { // a moved box's mask may be as misplaced as the box was
+			hasMask = n.Where(weights.moved, n.like(hasMask, 0), hasMask)
+		}
+		tallies = append(tallies, n.maskLoss(rois, input(b, batch, masksInput), hasMask))
 	}
 	mean := func(values node) node { return n.imageMean(n.tally(n.Reshape(values, n.images, n.rois), onObjects)) }
 	losses := Losses{
 		Batch: n.terms(tallies, n.batchShare), Image: n.terms(tallies, n.imageMean),
-		foreground: offset.count, Missed: mean(n.Slice(n.Softmax(logits), 1, 0, 1)),
+		foreground: offset.count, Missed: mean(n.missed(weights, n.Slice(n.Softmax(logits), 1, 0, 1), labels, rois)),
 		Confused: mean(n.corroborated(weights, n.confused(logits, rois.labels), labels, rois)),
 	}
 	if weights != nil {
-		losses.evidence = new(n.probe(proposals, proposed, truth, labels, keys))
+		losses.evidence = new(n.probe(proposals, proposed, annotated, labels, keys))
 	}
 	return losses
 }

@@ -11,6 +11,8 @@ import (
 const (
 	boxWeightsInput   = "box_weights"   // (N, G)
 	classWeightsInput = "class_weights" // (N, G)
+	mendedInput       = "mended"        // (N, G, 4): the boxes, of which some are moved
+	movedInput        = "moved"         // (N, G): 1 for those
 	placesInput       = "places"        // (N, U, 4)
 	placeWeightsInput = "place_weights" // (N, U)
 )
@@ -32,14 +34,15 @@ const (
 	shortlist, distinctIoU = 6 * places, 0.3
 )
 
-type boxWeights struct{ ofBoxes, ofClasses, places, ofPlaces node }
+type boxWeights struct{ ofBoxes, ofClasses, mended, moved, places, ofPlaces node }
 
 // weightsOf returns nil for a batch without weights.
 func weightsOf(b *nn.Builder, batch nn.Tensors) *boxWeights {
 	if _, ok := batch[boxWeightsInput]; !ok {
 		return nil
 	}
-	return &boxWeights{input(b, batch, boxWeightsInput), input(b, batch, classWeightsInput), input(b, batch, placesInput), input(b, batch, placeWeightsInput)}
+	given := func(name string) node { return input(b, batch, name) }
+	return &boxWeights{given(boxWeightsInput), given(classWeightsInput), given(mendedInput), given(movedInput), given(placesInput), given(placeWeightsInput)}
 }
 
 // weightsAt returns the weights of anchors or RoIs (N, K, 4): that of the object that each
@@ -69,9 +72,24 @@ func (n *network) corroborated(w *boxWeights, confused, labels node, rois region
 	if w == nil {
 		return confused
 	}
+	return n.Multiply(n.Reshape(confused, n.images, n.rois), n.lessOneBox(n.Gather(w.ofClasses, rois.objects), labels))
+}
+
+// missed raises each RoI's probability of the background so far as its box has lost its place, but
+// for the share of one box. Among crowded objects, another image's boxes all lie near some object.
+func (n *network) missed(w *boxWeights, background, labels node, rois regions) node {
+	if w == nil {
+		return background
+	}
+	background = n.Reshape(background, n.images, n.rois)
+	lost := n.Gather(n.Where(w.moved, w.moved, n.complement(w.ofBoxes)), rois.objects)
+	return n.Add(background, n.Multiply(n.Multiply(lost, n.complement(background)), n.lessOneBox(n.like(lost, 1), labels)))
+}
+
+// lessOneBox returns, for each RoI, 1 less its weight divided by the number of its image's boxes.
+func (n *network) lessOneBox(weights, labels node) node {
 	boxes := n.Broadcast(n.Reshape(n.Sum(n.above(labels, 0), 1), n.images, 1), n.images, n.rois)
-	doubt := n.Divide(n.Gather(w.ofClasses, rois.objects), n.keep(boxes, boxes, 1))
-	return n.Multiply(n.Reshape(confused, n.images, n.rois), n.Add(n.like(doubt, 1), n.Scale(doubt, -1)))
+	return n.complement(n.Divide(weights, n.keep(boxes, boxes, 1)))
 }
 
 func (n *network) weighted(losses, weights node) node {

@@ -82,7 +82,7 @@ const tiniest = 1e-9
 func logOdds(p float64) float32 { return float32(math.Log((p + tiniest) / (1 - p + tiniest))) }
 
 // follow moves an image's places to its unannotated objects, and returns the probability of one at
-// each. A sighting goes to the place that it overlaps. A new one takes a place that still counts
+// each. A sighting draws the place that it overlaps halfway. A new one takes a place that still counts
 // as background, so an object must be seen again to outweigh that place's history.
 func follow(places []dataset.Box, weights []float32, sightings []sighting) []float64 {
 	objects, moved := make([]float64, len(places)), make([]bool, len(places))
@@ -91,7 +91,7 @@ func follow(places []dataset.Box, weights []float32, sightings []sighting) []flo
 		if k := slices.IndexFunc(places, s.on); k < 0 {
 			fresh = append(fresh, s)
 		} else if !moved[k] {
-			places[k], objects[k], moved[k] = s.box, s.object, true
+			places[k], objects[k], moved[k] = halfway(places[k], s.box), s.object, true
 		}
 	}
 	for k := range places {
@@ -100,6 +100,12 @@ func follow(places []dataset.Box, weights []float32, sightings []sighting) []flo
 		}
 	}
 	return objects
+}
+
+// halfway rounds to float32, as which places are stored.
+func halfway(a, b dataset.Box) dataset.Box {
+	mean := func(x, y float64) float64 { return float64(float32((x + y) / 2)) }
+	return dataset.Box{X: mean(a.X, b.X), Y: mean(a.Y, b.Y), W: mean(a.W, b.W), H: mean(a.H, b.H)}
 }
 
 // A placement is one image's row of placementInput.

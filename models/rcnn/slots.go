@@ -27,6 +27,9 @@ func (b lists) like(x node, value float64) node {
 	return b.Fill(value, x.Shape()...)
 }
 
+// complement returns 1 − x.
+func (b lists) complement(x node) node { return b.Add(b.like(x, 1), b.Scale(x, -1)) }
+
 // above returns 1 where x passes the limit, and 0 elsewhere.
 func (b lists) above(x node, limit float64) node { return b.Greater(x, b.like(x, limit)) }
 

@@ -26,6 +26,8 @@ import (
 //
 // Eight places in each image are samples of the first table too. They follow the likeliest
 // objects that have no box, and their weights scale the losses of the background there.
+//
+// A box that has lost its weight beside such an object is moved to it, and counts there.
 type BoxWeights struct {
 	set               *dataset.Set
 	presence, classes *online.Table
@@ -110,7 +112,26 @@ func (w *BoxWeights) Weigh(batch nn.Tensors, images []int) error {
 		}
 	}
 	batch[boxWeightsInput], batch[classWeightsInput], batch[placesInput], batch[placeWeightsInput] = ofBoxes, ofClasses, corners, ofPlaces
+	w.move(batch, images, boxes)
 	return err
+}
+
+// move adds the boxes to learn from to a batch that has its weights. ids are those of boxIDs.
+func (w *BoxWeights) move(batch nn.Tensors, images []int, ids [][]int) {
+	slots := batch[objectsInput].Shape[1]
+	mended, moved := nn.NewTensor(len(images), slots, 4), nn.NewTensor(len(images), slots)
+	copy(mended.Data, batch[boxesInput].Data)
+	for i, image := range images {
+		boxes, weights := make([]dataset.Box, len(ids[i])), batch[boxWeightsInput].Data[i*slots:]
+		for slot, id := range ids[i] {
+			boxes[slot] = w.set.Examples[image].Objects[id-w.first[image]].Box
+		}
+		for _, m := range moves(boxes, weights, w.places[image*places:][:places], batch[placeWeightsInput].Data[i*places:]) {
+			placementOf(batch, i).put(mended.Data[4*(i*slots+m.slot):], m.to)
+			weights[m.slot], moved.Data[i*slots+m.slot] = m.weight, 1
+		}
+	}
+	batch[mendedInput], batch[movedInput] = mended, moved
 }
 
 // Record takes the values of [Losses.Evidence] for a batch that begins with the given images.
