@@ -31,6 +31,9 @@ func Detections(set *dataset.Set, detections []dataset.Detection) ([]Finding, er
 		}
 	}
 	a := auditor{classes: set.ClassNames(), reliability: make([]reliability, len(set.Classes))}
+	for class := range a.reliability {
+		a.reliability[class].scores = map[int]float64{}
+	}
 	matchings := make([]matching, set.Len())
 	for i := range matchings {
 		e := &set.Examples[i]
@@ -57,9 +60,16 @@ func (r rate) mean() float64 { return (r.sum + 1) / (r.weight + 2) }
 
 // reliability is the detector's agreement with the annotations of one class.
 type reliability struct {
-	recall     rate // its objectness on them
-	confidence rate // its score for their class
-	precision  rate // the share of its objects of that class that are annotated
+	recall    rate            // its objectness on them
+	precision rate            // the share of its objects of that class that are annotated
+	scores    map[int]float64 // the sum of its scores on them, by class
+}
+
+// tells returns how well the detector tells the annotations of one class from another class.
+// It may mistake kings for queens, and still be trusted when it takes one for a pawn.
+func (a auditor) tells(class, other int) float64 {
+	scores := a.reliability[class].scores
+	return rate{scores[class], scores[class] + scores[other]}.mean()
 }
 
 type auditor struct {
@@ -72,12 +82,14 @@ func (a auditor) observe(m matching) {
 		if o.Ignored() {
 			continue
 		}
-		var objectness, score float64
+		r, objectness := &a.reliability[o.Class], 0.0
 		if c := m.matches[j]; c != nil {
-			objectness, score = c.objectness(), c.score(o.Class)
+			objectness = c.objectness()
+			for _, d := range c.detections {
+				r.scores[d.Class] += d.Score
+			}
 		}
-		a.reliability[o.Class].recall.add(objectness, 1)
-		a.reliability[o.Class].confidence.add(score, 1)
+		r.recall.add(objectness, 1)
 	}
 	for _, c := range m.candidates {
 		annotated := 0.0
@@ -166,7 +178,7 @@ func (a auditor) examineBox(m matching, j int) Finding {
 		return f
 	}
 	for _, d := range c.detections {
-		if score := r.confidence.mean() * d.Score * (1 - support); d.Class != o.Class && score > f.Score {
+		if score := a.tells(o.Class, d.Class) * d.Score * (1 - support); d.Class != o.Class && score > f.Score {
 			f.Kind, f.Score, f.Suggestion = WrongClass, score, a.classes[d.Class]
 		}
 	}

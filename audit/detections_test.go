@@ -64,6 +64,18 @@ func TestAClassThatTheDetectorHasNotLearnedIsNotFlagged(t *testing.T) {
 	require.Empty(t, flagged(t, set, slices.DeleteFunc(seeing(set, 0.95), func(d dataset.Detection) bool { return d.Class == 1 })), "it sees no dog")
 }
 
+func TestADetectorIsTrustedBetweenTheClassesThatItTellsApart(t *testing.T) {
+	const king, queen, pawn = 0, 1, 2
+	set := twoCats(40)
+	set.Classes = []dataset.Class{{Name: "king"}, {Name: "queen"}, {Name: "pawn"}}
+	detections := seeing(set, 0.9)
+	for k := range detections {
+		detections[k].Class = []int{king, queen, queen}[k%3]
+	}
+	detections[0].Class = pawn
+	require.Equal(t, []Finding{{ID: "001", Kind: WrongClass, Label: "king", Box: left, Suggestion: "pawn"}}, flagged(t, set, detections))
+}
+
 func TestAWrongImageIsOneFinding(t *testing.T) {
 	set := twoCats(200)
 	detections := seeing(set, 0.97)
