@@ -68,8 +68,8 @@ type reliability struct {
 // tells returns how well the detector tells the annotations of one class from another class.
 // It may mistake kings for queens, and still be trusted when it takes one for a pawn.
 func (a auditor) tells(class, other int) float64 {
-	scores := a.reliability[class].scores
-	return rate{scores[class], scores[class] + scores[other]}.mean()
+	r := a.reliability[class]
+	return r.recall.mean() * rate{r.scores[class], r.scores[class] + r.scores[other]}.mean()
 }
 
 type auditor struct {

@@ -62,6 +62,9 @@ func TestAClassThatTheDetectorHasNotLearnedIsNotFlagged(t *testing.T) {
 	set := newSet(50, func(int) []dataset.Object { return []dataset.Object{{Box: left}, {Class: 1, Box: right}} })
 	require.Empty(t, flagged(t, set, seeing(twoCats(50), 0.95)), "it takes every dog for a cat")
 	require.Empty(t, flagged(t, set, slices.DeleteFunc(seeing(set, 0.95), func(d dataset.Detection) bool { return d.Class == 1 })), "it sees no dog")
+	faint := seeing(twoCats(100), 0.05)
+	faint[0].Class, faint[0].Score = 1, 0.95
+	require.Empty(t, flagged(t, twoCats(100), faint), "it barely sees a cat")
 }
 
 func TestADetectorIsTrustedBetweenTheClassesThatItTellsApart(t *testing.T) {

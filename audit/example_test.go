@@ -32,6 +32,6 @@ func Example() {
 	}
 	fmt.Println(set.Counts(), corrected.Counts())
 	// Output:
-	// image 7: class, dog → cat, 0.9
+	// image 7: class, dog → cat, 0.8
 	// [19 21] [20 20]
 }

@@ -1,6 +1,7 @@
 package rcnn
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -15,23 +16,26 @@ type move struct {
 	weight float32
 }
 
-// moves pairs an image's boxes that have lost their weight, given by slot, with its
-// unannotated objects. Each object takes the box that overlaps it most.
+// moves pairs an image's boxes that have lost their weight, given by slot, one to one with
+// its unannotated objects. The pairs that overlap most come first.
 func moves(boxes []dataset.Box, ofBoxes []float32, places []dataset.Box, ofPlaces []float32) (found []move) {
+	type pair struct {
+		slot, place int
+		iou         float64
+	}
+	var pairs []pair
 	for k, place := range places {
-		if ofPlaces[k] >= regularizer.Admitted {
-			continue
-		}
-		best, most := -1, rivalIoU
 		for slot, box := range boxes {
-			free := ofBoxes[slot] < regularizer.Admitted && !slices.ContainsFunc(found, func(m move) bool { return m.slot == slot })
-			if iou := box.IoU(place); free && iou >= most {
-				best, most = slot, iou
+			if max(ofBoxes[slot], ofPlaces[k]) < regularizer.Admitted && box.IoU(place) >= rivalIoU {
+				pairs = append(pairs, pair{slot, k, box.IoU(place)})
 			}
 		}
-		if best >= 0 {
-			found = append(found, move{best, mend(boxes[best], place), 1 - ofPlaces[k]})
-		}
+	}
+	slices.SortStableFunc(pairs, func(a, b pair) int { return cmp.Compare(b.iou, a.iou) })
+	for len(pairs) > 0 {
+		best := pairs[0]
+		found = append(found, move{best.slot, mend(boxes[best.slot], places[best.place]), 1 - ofPlaces[best.place]})
+		pairs = slices.DeleteFunc(pairs, func(p pair) bool { return p.slot == best.slot || p.place == best.place })
 	}
 	return found
 }

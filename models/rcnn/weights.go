@@ -122,13 +122,19 @@ func (w *BoxWeights) move(batch nn.Tensors, images []int, ids [][]int) {
 	mended, moved := nn.NewTensor(len(images), slots, 4), nn.NewTensor(len(images), slots)
 	copy(mended.Data, batch[boxesInput].Data)
 	for i, image := range images {
+		placed, size := placementOf(batch, i), batch[sizesInput].Data[2*i:]
 		boxes, weights := make([]dataset.Box, len(ids[i])), batch[boxWeightsInput].Data[i*slots:]
-		for slot, id := range ids[i] {
-			boxes[slot] = w.set.Examples[image].Objects[id-w.first[image]].Box
+		for slot := range boxes {
+			boxes[slot] = placed.undo(mended.Data[4*(i*slots+slot):])
 		}
 		for _, m := range moves(boxes, weights, w.places[image*places:][:places], batch[placeWeightsInput].Data[i*places:]) {
-			placementOf(batch, i).put(mended.Data[4*(i*slots+m.slot):], m.to)
-			weights[m.slot], moved.Data[i*slots+m.slot] = m.weight, 1
+			var to [4]float32
+			placed.put(to[:], m.to)
+			// Jitter has kept only the annotated box in view.
+			if to = [4]float32{max(to[0], 0), max(to[1], 0), min(to[2], size[1]), min(to[3], size[0])}; to[0] < to[2] && to[1] < to[3] {
+				copy(mended.Data[4*(i*slots+m.slot):], to[:])
+				weights[m.slot], moved.Data[i*slots+m.slot] = m.weight, 1
+			}
 		}
 	}
 	batch[mendedInput], batch[movedInput] = mended, moved

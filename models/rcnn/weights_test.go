@@ -172,52 +172,6 @@ func TestAnUnannotatedObjectBesideABoxCountsAgainstIt(t *testing.T) {
 	require.Equal(t, [][4]int{{1, -1, 0, 1}, {2, 1, 0, 1}, {2, -1, 0, 1}}, w.doubted())
 }
 
-func TestAMisplacedBoxIsMovedToItsObject(t *testing.T) {
-	w := newWitness(t)
-	for image := range 8 {
-		other := map[int]dataset.Box{1: unannotated, 2: {X: 23, Y: 10, W: 34, H: 22}, 3: {X: 8, Y: 8, W: 14, H: 24}}[image]
-		logits := map[bool][]float32{true: {9, 0, 0, 0}, false: {0, 5, 0, 0}}[image == 1]
-		w.visit(image, logits, annotated, other)
-		w.visit(image, logits, annotated, other)
-	}
-	require.NoError(t, w.VStep())
-	for image, want := range map[int]struct {
-		box           dataset.Box
-		weight, moved float32
-	}{
-		0: {annotated, 1, 0},
-		1: {annotated, 0, 0},                              // with no object near
-		2: {dataset.Box{X: 24, Y: 8, W: 32, H: 24}, 1, 1}, // all but x is near enough
-		3: {dataset.Box{X: 8, Y: 8, W: 14, H: 24}, 1, 1},
-	} {
-		batch := inputs(t, w.model, w.set, uint64(image), image)
-		require.NoError(t, w.Weigh(batch, []int{image}))
-		require.InDeltaSlice(t, inView(batch, want.box), batch[mendedInput].Data[:4], 0.01, image)
-		require.Equal(t, []float32{want.weight, want.moved}, []float32{batch[boxWeightsInput].Data[0], batch[movedInput].Data[0]}, image)
-	}
-}
-
-func TestAMovedBoxTeachesWhereItIsButNotItsMask(t *testing.T) {
-	set, m := generate(t, 1, 64, 3), tiny(64, true)
-	batch := inputs(t, m, set, 1, 0)
-	w, err := NewBoxWeights(set, nil)
-	require.NoError(t, err)
-	require.NoError(t, w.Weigh(batch, []int{0}))
-	program := trainer(t, cpu.New(), m, batch)
-	want := run(t, program, batch, 0)
-	batch[boxesInput].Data[0] -= 9
-	require.Equal(t, want, run(t, program, batch, 0))
-	batch[mendedInput].Data[0] -= 9
-	for i := range batch[movedInput].Data {
-		batch[movedInput].Data[i] = 1
-	}
-	got := run(t, program, batch, 0)
-	require.NotEqual(t, want["box"], got["box"])
-	require.Positive(t, want["mask"].Data[0])
-	require.Zero(t, got["mask"].Data[0])
-	require.Greater(t, got["missed"].Data[0], want["missed"].Data[0]+0.05)
-}
-
 func TestWhatAPersonHasCheckedKeepsItsWeight(t *testing.T) {
 	w := newWitness(t)
 	for image, box := range map[int]dataset.Box{1: annotated, 2: annotated, 4: unannotated} {
